@@ -1,0 +1,56 @@
+"""Array types, and the few operations that NumPy arrays and PyTorch tensors share."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from array_api_compat import array_namespace, is_torch_array
+from numpy.typing import NDArray
+
+Array: TypeAlias = Any  # a NumPy array or a tensor on any device
+Sparse: TypeAlias = Any  # a SciPy CSR array
+Matrix: TypeAlias = Any  # a two-dimensional NumPy array or a CSR array
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+
+TINY = 1e-12
+_BLOCK_ENTRIES = 2**20  # a few megabytes, so that a block stays in the processor's cache
+
+
+def namespace(array: Array) -> Any:
+    """The array API module that works on `array`."""
+    return np if isinstance(array, np.ndarray) else array_namespace(array)
+
+
+def to_device(array: Array, device: str) -> Array:
+    """Leave a NumPy array as it is for "cpu"; otherwise make it a tensor on `device`."""
+    if device == "cpu":
+        return array
+    import torch
+
+    return torch.as_tensor(array, device=device)
+
+
+def to_numpy(array: Array) -> NDArray[Any]:
+    return np.asarray(array.cpu() if is_torch_array(array) else array)
+
+
+def like(values: Any, array: Array) -> Array:
+    """`values` with the type, precision and device of `array`."""
+    return namespace(array).asarray(values, dtype=array.dtype, device=array.device)
+
+
+def row_norms(rows: Array) -> Array:
+    """Euclidean lengths along the last axis, never zero."""
+    xp = namespace(rows)
+    return xp.sqrt(xp.vecdot(rows, rows) + TINY**2)
+
+
+def unit_rows(rows: Array) -> Array:
+    return rows / row_norms(rows)[..., None]
+
+
+def row_blocks(n_rows: int, width: int) -> list[slice]:
+    """Cut rows into blocks whose working arrays, `width` entries per row, stay small."""
+    step = max(64, _BLOCK_ENTRIES // max(width, 1))
+    return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]

@@ -1,0 +1,1 @@
+"""Views in memory: checking, alignment by id, scaling and compression."""

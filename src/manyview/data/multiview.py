@@ -1,0 +1,124 @@
+"""Several tables about the same samples."""
+
+from collections.abc import Mapping, Sequence
+from copy import copy
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+from manyview._arrays import Bools, Matrix
+from manyview.data.alignment import align
+from manyview.data.validation import check_view
+from manyview.errors import InputError
+
+Views: TypeAlias = "MultiView | Mapping[str, Any] | Sequence[Any]"
+
+
+class MultiView:
+    """Views of the same samples, checked and brought into one row order.
+
+    Parameters
+    ----------
+    views : list or dict
+        Arrays, sparse matrices or DataFrames with samples in rows. DataFrames are matched by index.
+        The views of a list are named "view1", "view2" and so on.
+    ids : sequence, optional
+        One name per sample, for views that have no index.
+    labels : sequence or Series, optional
+        Known classes, used only for scores. A Series is matched by its index.
+
+    Attributes
+    ----------
+    views : dict of name -> matrix
+        The raw values. A sample that lacks a dense view has a row of NaN there.
+    ids : ndarray
+        Sample ids; row numbers from 0 when `has_ids` is false.
+    labels : ndarray or None
+    columns : dict of name -> Index
+        Column names of the views that have them.
+    present : dict of name -> boolean ndarray
+        Which samples have each view.
+    n_gaps : dict of name -> int
+        Scattered empty cells in each view.
+    """
+
+    def __init__(self, views: Views, *, ids: ArrayLike | None = None, labels: ArrayLike | None = None):
+        checked = [check_view(name, view) for name, view in named_views(views).items() if view is not None]
+        if not checked:
+            raise InputError("No views were given. Pass a list or dict with at least one matrix.")
+        checked, index = align(checked)
+        self.views: dict[str, Matrix] = {view.name: view.values for view in checked}
+        self.columns = {view.name: view.columns for view in checked if view.columns is not None}
+        self.present: dict[str, Bools] = {view.name: view.present for view in checked}
+        self.n_gaps = {view.name: view.n_gaps for view in checked}
+        self.has_ids = ids is not None or index is not None
+        self.ids: NDArray[Any] = np.arange(len(checked[0].present)) if index is None else index.to_numpy()
+        if ids is not None:
+            self.ids = self._one_per_sample("ids", ids)
+        if isinstance(labels, pd.Series) and self.has_ids:
+            labels = labels.reindex(self.ids)
+        self.labels = None if labels is None else self._one_per_sample("labels", labels)
+
+    def _one_per_sample(self, what: str, values: ArrayLike) -> NDArray[Any]:
+        array = np.asarray(values)
+        if array.shape != (len(self),):
+            raise InputError(f"There are {len(self)} samples, but the {what} have shape {array.shape}.")
+        return array
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __repr__(self) -> str:
+        shapes = ", ".join(f"{name}: {view.shape[1]} columns" for name, view in self.views.items())
+        return f"MultiView({len(self)} samples; {shapes}{'' if self.labels is None else '; labelled'})"
+
+    def take(self, rows: Any) -> "MultiView":
+        """The samples picked by positions, a slice or a boolean mask."""
+        part = copy(self)
+        part.views = {name: view[rows] for name, view in self.views.items()}
+        part.present = {name: present[rows] for name, present in self.present.items()}
+        part.ids = self.ids[rows]
+        part.labels = None if self.labels is None else self.labels[rows]
+        if any(self.n_gaps.values()):
+            part.n_gaps = {name: check_view(name, view).n_gaps for name, view in part.views.items()}
+        return part
+
+    def select(self, names: Sequence[str]) -> "MultiView":
+        """The named views only."""
+        for name in names:
+            if name not in self.views:
+                raise InputError(f"There is no view {name!r}. The views are: {', '.join(self.views)}.")
+        part = copy(self)
+        for field in ("views", "columns", "present", "n_gaps"):
+            held = getattr(self, field)
+            setattr(part, field, {name: held[name] for name in names if name in held})
+        return part
+
+
+def named_views(views: Any, names: Sequence[str] | None = None) -> dict[str, Any]:
+    """Views by name. Those of a list get `names`, or numbered names."""
+    if isinstance(views, Mapping):
+        return {str(name): view for name, view in views.items()}
+    if isinstance(views, np.ndarray) and views.ndim != 2:
+        views = list(views)
+    elif isinstance(views, np.ndarray | pd.DataFrame) or sparse.issparse(views):
+        views = [views]
+    if not isinstance(views, list | tuple):
+        raise InputError(
+            f"Views are a list or dict of matrices, or a MultiView, not {type(views).__name__}. "
+            "To open files, use manyview.read."
+        )
+    names = names or [f"view{number + 1}" for number in range(len(views))]
+    if len(names) != len(views):
+        raise InputError(
+            f"The model has {len(names)} views ({', '.join(names)}), but {len(views)} were given. "
+            "Put None in place of a view that is left out, or pass a dict."
+        )
+    return dict(zip(names, views, strict=True))
+
+
+def as_multiview(views: Views, names: Sequence[str] | None = None) -> MultiView:
+    return views if isinstance(views, MultiView) else MultiView(named_views(views, names))

@@ -1,0 +1,42 @@
+"""An order of the samples that depends on their content alone."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from manyview._arrays import Ints, Matrix, row_blocks
+from manyview._threads import thread_map
+from manyview.data.multiview import MultiView
+
+
+def content_order(data: MultiView) -> tuple[Ints, Ints]:
+    """The distinct rows, sorted by a hash of their values, and each input row's place among them.
+
+    A fit on these rows cannot see how the file was sorted. Their order is as good as random, so the first
+    few are a fair sample. Copies of a sample count once: they would fill each other's neighbour lists.
+    """
+    rng = np.random.default_rng(0)
+    hashes = np.zeros(len(data), dtype=np.uint64)
+    for name, view in data.views.items():
+        keys = rng.integers(2**64, size=view.shape[1] + 1, dtype=np.uint64) | np.uint64(1)
+        hashes += (_row_hashes(view, keys[1:]) + keys[0]) * data.present[name]
+    _, rows, places = np.unique(hashes, return_index=True, return_inverse=True)
+    return rows, places
+
+
+def _row_hashes(view: Matrix, keys: NDArray[np.uint64]) -> Any:
+    """Integer sums are exact and zeros add nothing, so dense and sparse storage give the same hash."""
+    if sparse.issparse(view):
+        return sparse.csr_array((_bits(view.data), view.indices, view.indptr), shape=view.shape) @ keys
+    return np.concatenate(thread_map(lambda rows: _bits(view[rows]) @ keys, row_blocks(*view.shape)))
+
+
+def _bits(values: NDArray[Any]) -> NDArray[np.uint64]:
+    exact = np.add(values, 0.0, dtype=np.float64)  # adding zero turns -0.0 into 0.0
+    if values.dtype.kind == "f":
+        exact[np.isnan(exact)] = np.inf  # NaN has many bit patterns, and views hold no infinities
+    bits = exact.view(np.uint64)
+    bits ^= bits >> np.uint64(32)  # round numbers differ in their high bits only
+    return bits  # type: ignore[no-any-return]

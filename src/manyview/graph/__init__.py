@@ -1,0 +1,1 @@
+"""Neighbours, affinities, eigenvectors, and clusters from an embedding."""

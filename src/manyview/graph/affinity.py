@@ -1,0 +1,45 @@
+"""Sparse graphs from neighbour lists."""
+
+import numpy as np
+from scipy import sparse
+
+from manyview._arrays import TINY, Floats, Ints, Sparse
+from manyview.graph.neighbours import Neighbours
+
+
+def edges(rows: Ints, neighbours: Ints, weights: Floats, n_samples: int) -> Sparse:
+    """The directed graph that joins each of `rows`, which must ascend, to its listed neighbours."""
+    counts = np.zeros(n_samples + 1, dtype=np.int32)
+    counts[rows + 1] = neighbours.shape[1]
+    values = np.broadcast_to(weights, neighbours.shape).astype(np.float32).ravel()
+    columns = neighbours.astype(np.int32).ravel()
+    return sparse.csr_array((values, columns, np.cumsum(counts, dtype=np.int32)), shape=(n_samples, n_samples))
+
+
+def rank_graph(found: Neighbours, k: int, n_samples: int) -> Sparse:
+    """A directed graph on the first `k` neighbours, with weights that fall with log rank and sum to 1.
+
+    Ranks need no bandwidth, and mean the same in dense and sparse regions and in every view.
+    """
+    nearest = found.indices[:, :k]
+    weights = np.log((nearest.shape[1] + 1) / np.arange(1, nearest.shape[1] + 1))
+    return edges(found.rows, nearest, weights / (weights.sum() + TINY), n_samples)
+
+
+def scale_rows(graph: Sparse, factors: Floats) -> Sparse:
+    values = graph.data * np.repeat(factors.astype(graph.dtype), np.diff(graph.indptr))
+    return sparse.csr_array((values, graph.indices, graph.indptr), shape=graph.shape)
+
+
+def symmetric(graph: Sparse) -> Sparse:
+    both = graph + graph.T.tocsr()
+    both.data *= 0.5
+    return both
+
+
+def normalised(graph: Sparse) -> Sparse:
+    """D^-1/2 W D^-1/2."""
+    scale = (graph.sum(axis=1) + TINY) ** -0.5
+    result = scale_rows(graph, scale)
+    result.data *= scale[result.indices]
+    return result

@@ -1,0 +1,73 @@
+"""The smoothest functions on a graph."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from manyview._arrays import Floats, Sparse, unit_rows
+from manyview.data.compression import orthonormal
+from manyview.graph.affinity import normalised
+
+_SPARE_VECTORS = 6
+_TOLERANCE = 0.03  # residual, as a share of the width of the wanted part of the spectrum
+_MAX_ROUNDS = 12
+_MAX_DEGREE = 60
+_GAIN = 300.0  # what one round may amplify by before float32 loses the weaker vectors
+
+
+def graph_eigenvectors(
+    graph: Sparse | Floats, count: int, rng: np.random.Generator, start: Floats | None = None
+) -> tuple[Floats, Floats]:
+    """The largest eigenvalues of D^-1/2 W D^-1/2 and their eigenvectors, largest first.
+
+    Chebyshev-filtered subspace iteration works on all vectors at once. Unlike Lanczos it finds every copy
+    of a repeated eigenvalue, which a disconnected graph has, and it can start from a similar graph's vectors.
+    """
+    n_samples = graph.shape[0]
+    count = min(count, n_samples)
+    block = count + _SPARE_VECTORS
+    operator = normalised(graph if sparse.issparse(graph) else sparse.csr_array(graph)).astype(np.float32, copy=False)
+    if n_samples <= 4 * block:
+        values, vectors = np.linalg.eigh(operator.toarray())
+        return values[::-1][:count], _fix_signs(vectors[:, ::-1][:, :count])
+    vectors = rng.standard_normal((n_samples, block), dtype=np.float32)
+    cutoff = 0.5
+    if start is not None:
+        known = min(start.shape[1], block)
+        vectors[:, :known] = start[:, :known]
+    for _ in range(_MAX_ROUNDS):
+        vectors = orthonormal(_filter(operator, vectors, cutoff))
+        image = operator @ vectors
+        values, rotation = np.linalg.eigh((vectors.T @ image).astype(float))
+        values, rotation = values[::-1].astype(np.float32), rotation[:, ::-1].astype(np.float32)
+        vectors = vectors @ rotation
+        residuals = np.linalg.norm((image @ rotation - vectors * values)[:, :count], axis=0)
+        cutoff = float(np.clip(values[-1], -0.5, 1 - 1e-4))
+        if np.sqrt(np.mean(residuals**2)) < _TOLERANCE * (1 - cutoff):
+            break
+    return values[:count], _fix_signs(vectors[:, :count])
+
+
+def spectral_embedding(eigenvectors: Floats, n_clusters: int) -> Floats:
+    """Unit rows of one eigenvector per cluster. The first is near constant, so a map needs at least three."""
+    return np.asarray(unit_rows(eigenvectors[:, : max(n_clusters, 3)]))
+
+
+def _filter(operator: Sparse, vectors: Floats, cutoff: float) -> Any:
+    """Apply the Chebyshev polynomial that stays small on [-1, cutoff] and grows fastest above it."""
+    centre, radius = (cutoff - 1) / 2, (cutoff + 1) / 2
+    degree = min(int(np.arccosh(_GAIN) / np.arccosh((1 - centre) / radius)), _MAX_DEGREE)
+    previous, current = vectors, (operator @ vectors - centre * vectors) / radius
+    for _ in range(degree - 1):
+        following = operator @ current
+        following -= centre * current
+        following *= 2 / radius
+        following -= previous
+        previous, current = current, following
+    return current
+
+
+def _fix_signs(vectors: Floats) -> Floats:
+    largest = vectors[np.abs(vectors).argmax(axis=0), np.arange(vectors.shape[1])]
+    return np.ascontiguousarray(vectors * np.sign(largest))

@@ -1,0 +1,92 @@
+"""Nearest neighbours by blocked matrix products, within k-means cells when the data is large."""
+
+from dataclasses import dataclass
+from math import isqrt
+
+import numpy as np
+
+from manyview._arrays import Array, Floats, Ints, namespace, row_blocks, to_device, to_numpy
+from manyview._threads import thread_map
+from manyview.graph.kmeans import group_means, lloyd
+
+_CELL_SIZE = 128
+_CELLS_PER_POINT = 10
+_EXACT_UP_TO = 3 * _CELL_SIZE * _CELLS_PER_POINT  # below this, cells save less than they cost
+
+
+@dataclass
+class Neighbours:
+    """For each of `rows`, its nearest other rows, nearest first."""
+
+    rows: Ints
+    indices: Ints
+    similarities: Floats
+
+
+def top_k(scores: Array, k: int) -> tuple[Ints, Floats]:
+    """The columns of each row's `k` largest scores and those scores, largest first."""
+    if not isinstance(scores, np.ndarray):
+        values, columns = scores.topk(k, dim=1)
+        return to_numpy(columns), to_numpy(values)
+    n_rows, width = scores.shape
+    depth = isqrt(width // k)
+    offsets = np.arange(0, n_rows * width, width)[:, None]
+    if depth < 4:
+        columns = np.argpartition(scores, width - k, axis=1)[:, width - k :]
+    else:
+        # The k largest lie in the k groups with the largest maxima, and maxima are far cheaper than selection.
+        groups = width // depth
+        maxima = scores[:, : depth * groups].reshape(n_rows, depth, groups).max(axis=1)
+        best = np.argpartition(maxima, groups - k, axis=1)[:, groups - k :]
+        columns = np.empty((n_rows, depth * k + width % depth), dtype=np.intp)
+        columns[:, : depth * k] = (best[:, None, :] + groups * np.arange(depth)[:, None]).reshape(n_rows, -1)
+        columns[:, depth * k :] = np.arange(depth * groups, width)
+        kept = np.argpartition(scores.take(columns + offsets), -k, axis=1)[:, -k:]
+        columns = np.take_along_axis(columns, kept, axis=1)
+    columns = np.take_along_axis(columns, np.argsort(-scores.take(columns + offsets), axis=1), axis=1)
+    return columns, scores.take(columns + offsets)
+
+
+def find_neighbours(points: Floats, k: int, *, rows: Ints | None = None, device: str = "cpu") -> Neighbours:
+    """The `k` nearest other rows by inner product, among `rows` if given. Points should have unit length."""
+    if rows is None:
+        rows = np.arange(len(points))
+    elif len(rows) < len(points):
+        points = points[rows]
+    k = max(min(k, len(points) - 1), 0)
+    indices = np.zeros((len(points), k), dtype=np.intp)
+    similarities = np.zeros((len(points), k), dtype=points.dtype)
+    resident = to_device(points, device)
+    xp = namespace(resident)
+
+    def search(job: tuple[Ints, Ints | None]) -> None:
+        queries, candidates = job
+        scores = resident[queries] @ (resident if candidates is None else resident[candidates]).T
+        scores[np.arange(len(queries)), queries if candidates is None else np.searchsorted(candidates, queries)] = -xp.inf
+        found, similarities[queries] = top_k(scores, k)
+        indices[queries] = found if candidates is None else candidates[found]
+
+    everyone = np.arange(len(points))
+    exact = len(points) <= _EXACT_UP_TO or device != "cpu"
+    if k > 0:
+        jobs = [(everyone[block], None) for block in row_blocks(len(points), len(points))] if exact else _cells(points, k)
+        thread_map(search, jobs)
+    return Neighbours(rows, rows[indices], similarities)
+
+
+def _cells(points: Floats, k: int) -> list[tuple[Ints, Ints | None]]:
+    """Each cell's members, and their candidates: all points that have the cell among their nearest few."""
+    n_cells = len(points) // _CELL_SIZE
+    sample = points[:: _CELL_SIZE // 32]
+    centres = group_means(sample, lloyd(sample, sample[:: len(sample) // n_cells][:n_cells], 4), n_cells)
+    centres /= np.linalg.norm(centres, axis=1, keepdims=True) + 1e-12
+    near, _ = top_k(points @ centres.T, _CELLS_PER_POINT)
+    listed = np.zeros((n_cells, len(points)), dtype=bool)
+    listed[near, np.arange(len(points))[:, None]] = True
+    jobs: list[tuple[Ints, Ints | None]] = []
+    for cell in range(n_cells):
+        members, candidates = np.flatnonzero(near[:, 0] == cell), np.flatnonzero(listed[cell])
+        enough = len(candidates) > 4 * k
+        width = len(candidates) if enough else len(points)
+        jobs += [(members[block], candidates if enough else None) for block in row_blocks(len(members), width)]
+    return jobs

@@ -1,0 +1,1 @@
+"""One reader per format, and the writers of results."""

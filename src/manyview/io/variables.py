@@ -1,0 +1,207 @@
+"""Find the views and the labels among the named arrays of a MATLAB or NumPy file."""
+
+import re
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from manyview.errors import InputError
+from manyview.io.contents import Contents, ReadOptions
+
+LABEL_NAME = re.compile(
+    r"(true|gt|gnd|ground|class|real)?[_ ]?(labels?|truth|class(es|id)?|targets?)|y|gt|gnd|l|lab|category|clusters?",
+    re.IGNORECASE,
+)
+_PART_NAME = re.compile(r"(?:(train|test|tr|te)_(.+))|(?:(.+?)(?:_(tr|te)|_?(train|test)))", re.IGNORECASE)
+
+
+def find_views(variables: dict[str, Any], options: ReadOptions) -> Contents:
+    """A cell of matrices wins over loose ones. Train and test variables are stacked, train first."""
+    variables = _flatten(variables)
+    try:
+        parts = _split_parts(variables)
+        if not parts:
+            return _one_part(variables, options)
+        return _stack(*(_one_part(part, options) for part in parts))
+    except InputError as error:
+        listing = "; ".join(f"{name} ({_describe(value)})" for name, value in variables.items())
+        raise InputError(f"{error} Its variables are: {listing or 'none'}.") from None
+
+
+def _flatten(variables: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """A struct's fields become variables named struct.field."""
+    flat: dict[str, Any] = {}
+    for name, value in variables.items():
+        flat |= _flatten(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
+    return flat
+
+
+def _split_parts(variables: dict[str, Any]) -> list[dict[str, Any]]:
+    train: dict[str, Any] = {}
+    test: dict[str, Any] = {}
+    for name, value in variables.items():
+        if match := _PART_NAME.fullmatch(name):
+            part = match[1] or match[4] or match[5]
+            (train if part.lower().startswith("tr") else test)[match[2] or match[3]] = value
+    both = [name for name in train if name in test]
+    if not any(_is_matrix(train[name]) or _is_cell(train[name]) for name in both):
+        return []
+    return [{name: part[name] for name in both} for part in (train, test)]
+
+
+def _stack(train: Contents, test: Contents) -> Contents:
+    views = {}
+    for name, first in train.views.items():
+        if name not in test.views or test.views[name].shape[1] != first.shape[1]:
+            raise InputError(f"The train and test parts of {name!r} differ in their columns.")
+        pair = [first, test.views[name]]
+        views[name] = sparse.vstack(pair, format="csr") if any(map(sparse.issparse, pair)) else np.vstack(pair)
+    sizes = [next(iter(part.views.values())).shape[0] for part in (train, test)]
+    labels = None if train.labels is None or test.labels is None else np.concatenate([train.labels, test.labels])
+    return Contents(views, labels, np.repeat(["train", "test"], sizes), train.notes)
+
+
+def _one_part(variables: dict[str, Any], options: ReadOptions) -> Contents:
+    if options.labels in variables:
+        label_names = [str(options.labels)]
+    else:
+        label_names = [name for name, value in variables.items() if _named_as_labels(name, value)]
+    others = {name: value for name, value in variables.items() if name not in label_names}
+    matrices, vectors = _candidates(others, options)
+    lengths = {size for name in label_names for size in _first(variables[name]).shape}
+    n_samples = _count_samples(matrices, lengths or {len(_first(value)) for value in vectors.values()}, options)
+
+    candidates = {name: variables[name] for name in label_names} or vectors
+    found = {name: labels for name, value in candidates.items() for labels in _as_labels(value, n_samples)}
+    if options.labels in variables and not found:
+        raise InputError(f"{options.labels!r} does not hold one label for each of the {n_samples} samples.")
+    distinct = {tuple(np.unique(labels, return_inverse=True)[1]) for labels in found.values()}
+    if len(distinct) > 1 and options.labels is None:
+        raise InputError(f"The labels could be {' or '.join(found)}. Name them with --labels.")
+
+    flipped = Counter(matrix.shape[0] != n_samples for matrix in matrices.values() if len(set(matrix.shape)) == 2)
+    flip_square = options.samples == "columns" if options.samples else flipped[True] > flipped[False]
+    views = {
+        name: matrix.T if matrix.shape[0] != n_samples or (matrix.shape[1] == n_samples and flip_square) else matrix
+        for name, matrix in matrices.items()
+        if n_samples in matrix.shape
+    }
+    notes = [f"Left out {name}, which does not have {n_samples} samples." for name in matrices if name not in views]
+    notes += [f"Labels come from {name}." for name in list(found)[:1]]
+    return Contents(views, next(iter(found.values()), None), notes=notes)
+
+
+def _candidates(variables: dict[str, Any], options: ReadOptions) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The matrices that may be views, and whatever else may be labels."""
+    cells = {name: value for name, value in variables.items() if _is_cell(value) and not _may_be_labels(value)}
+    members = {name: {f"{name}{at + 1}": item for at, item in enumerate(cell)} for name, cell in cells.items()}
+    in_cells = {name: item for cell in members.values() for name, item in cell.items()}
+    vectors = {name: value for name, value in (variables | in_cells).items() if _may_be_labels(value)}
+    chosen: dict[str, Any] = {}
+    for name in options.views:
+        chosen |= members.get(name) or {key: item for key, item in (in_cells | variables).items() if key == name}
+    if chosen:
+        vectors = {name: value for name, value in vectors.items() if name not in options.views}
+    elif len(cells) > 1:
+        raise InputError(f"The views could be in {' or '.join(cells)}. Name them with --views.")
+    else:
+        chosen = in_cells or {name: value for name, value in variables.items() if _is_matrix(value)}
+    matrices = {
+        name: value[:, None] if value.ndim == 1 else value
+        for name, value in chosen.items()
+        if name not in vectors and _is_numeric(value) and value.ndim in (1, 2) and 0 not in value.shape
+    }
+    if not matrices:
+        raise InputError("No variable is a matrix of samples. If one is meant as a view, name it with --views.")
+    return matrices, vectors
+
+
+def _count_samples(matrices: dict[str, Any], label_lengths: set[int], options: ReadOptions) -> int:
+    if options.samples:
+        sizes = Counter(matrix.shape[options.samples == "columns"] for matrix in matrices.values())
+        return int(sizes.most_common(1)[0][0])
+    sizes = Counter(size for matrix in matrices.values() for size in set(matrix.shape) if size > 1)
+    possible = [size for size in sizes if size in label_lengths] or [size for size in sizes if sizes[size] == len(matrices)]
+    possible = [size for size in possible if sizes[size] == max(sizes[other] for other in possible)]
+    if len(possible) > 1:
+        raise InputError(
+            f"There could be {possible[0]} or {possible[1]} samples. Say where they are with --samples rows "
+            "or --samples columns."
+        )
+    if not possible:
+        raise InputError("The matrices share no number of samples. Name the views with --views.")
+    return int(possible[0])
+
+
+def _is_numeric(value: Any) -> bool:
+    return (isinstance(value, np.ndarray) or sparse.issparse(value)) and value.dtype.kind in "biufc"
+
+
+def _is_matrix(value: Any) -> bool:
+    return _is_numeric(value) and value.ndim == 2 and min(value.shape) > 1
+
+
+def _is_cell(value: Any) -> bool:
+    return isinstance(value, list) and any(map(_is_matrix, value))
+
+
+def _first(value: Any) -> Any:
+    """Files often repeat the labels once per view, in a cell."""
+    if isinstance(value, list):
+        repeated = bool(value) and (isinstance(value[0], list) or np.ndim(value[0]) > 0 or sparse.issparse(value[0]))
+        return _first(value[0]) if repeated else np.array(value, dtype=None if all(map(np.isscalar, value)) else object)
+    if not sparse.issparse(value):
+        return np.squeeze(value)
+    return value.toarray().ravel() if 1 in value.shape else value
+
+
+def _class_axis(value: Any) -> int | None:
+    """The axis along which a matrix is one-hot, with 0 or -1 for "no"."""
+    if not _is_matrix(value) or min(value.shape) > max(value.shape) / 2:
+        return None
+    cells = value.data if sparse.issparse(value) else value
+    if not np.isin(cells[:1], (-1, 0, 1)).all() or not np.isin(cells, (-1, 0, 1)).all():
+        return None
+    axis = int(np.argmin(value.shape))
+    return axis if ((value == 1).sum(axis=axis) == 1).all() else None
+
+
+def _may_be_labels(value: Any) -> bool:
+    """A vector of repeated whole numbers or words, or a one-hot matrix."""
+    if isinstance(value, list) and _is_cell(value):
+        return all(map(_may_be_labels, value))
+    value = _first(value)
+    if value.ndim != 1:
+        return _class_axis(value) is not None
+    discrete = value.dtype.kind in "biuUS" or (value.dtype.kind == "f" and not (value % 1 > 0).any())
+    return discrete and len(np.unique(value)) <= len(value) / 2
+
+
+def _named_as_labels(name: str, value: Any) -> bool:
+    """Y is the second view in some files, so a matrix of measurements is no label whatever its name."""
+    first = _first(value)
+    if not LABEL_NAME.fullmatch(name.rpartition(".")[2]) or first.ndim == 0:
+        return False
+    if first.ndim == 1 or _class_axis(first) is not None:
+        return True
+    cells = first.data if sparse.issparse(first) else first
+    return name != "Y" and _is_numeric(first) and not (cells % 1 > 0).any()
+
+
+def _as_labels(value: Any, n_samples: int) -> list[Any]:
+    """The variable as one label per sample, if it can be read so."""
+    value = _first(value)
+    if (axis := _class_axis(value)) is not None:
+        value = np.asarray(value.argmax(axis=axis)).ravel() + 1
+    if value.shape != (n_samples,) or value.dtype.kind not in "biufUS":
+        return []
+    whole = value.dtype.kind == "f" and bool((value == np.round(value)).all())
+    return [value.astype(np.int64) if whole else value]
+
+
+def _describe(value: Any) -> str:
+    if isinstance(value, list):
+        return f"cell of {len(value)}"
+    return " x ".join(map(str, getattr(value, "shape", ()))) or "one value"

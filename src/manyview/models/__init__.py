@@ -1,0 +1,1 @@
+"""The estimators, their shared fit path and the model file."""

@@ -1,0 +1,1 @@
+"""Hyper-Laplacian multi-view subspace clustering with a weighted tensor nuclear norm."""

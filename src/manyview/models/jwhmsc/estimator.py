@@ -1,0 +1,134 @@
+"""The JWHMSC estimator."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from manyview._arrays import Floats, Ints, unit_rows
+from manyview._memory import require_memory
+from manyview.data.multiview import MultiView
+from manyview.graph.eigen import graph_eigenvectors
+from manyview.graph.fusion import Fusion
+from manyview.graph.kmeans import kmeans
+from manyview.graph.partition import best_cuts
+from manyview.models.base import MultiViewClusterer, Solution
+from manyview.models.jwhmsc import order_free, row_order
+from manyview.models.jwhmsc.admm import Objective, Schedule
+from manyview.models.options import Scaling, Seed, ViewWeights, check_amount, check_choice, check_count
+
+
+class JWHMSC(MultiViewClusterer):
+    """Hyper-Laplacian subspace clustering with a weighted tensor nuclear norm.
+
+    Each view X_v is rebuilt from its own samples, X_v = X_v Z_v + E_v, so as to minimise
+
+        error_weight |E|_2,1 + hypergraph_weight sum_v tr(Z_v L_v Z_v') + tensor_weight |Z|_omega,
+
+    where L_v is the Laplacian of a view's hypergraph and the last norm asks the views' coefficients to agree.
+    The coefficients are then clustered spectrally. Pick it when clusters lie near linear subspaces, as faces
+    under changing light do, or to compare with the article.
+
+    Parameters
+    ----------
+    n_clusters : int or "auto"
+    basis : "graph" or "row_order"
+        What the tensor norm counts as smooth. "graph" follows the data's neighbour graph, ignores the order
+        of the rows and needs memory linear in their number. "row_order" is the published form: it takes
+        adjacent rows to be alike, which suits time series and leaks the labels of a file sorted by class.
+    error_weight, hypergraph_weight, tensor_weight : float
+        The article's lambda1, lambda2 and lambda3. Zero turns off either of the last two terms.
+    singular_weights : sequence of float, optional
+        The article's omega: one weight per singular value, from the largest down, never decreasing. There
+        are as many as views. By default they rise evenly from 1 to 2.
+    hyperedge_size : int
+        Samples per hyperedge, the sample itself included.
+    tol, max_iter : optional
+        ADMM stops once both residuals are under `tol`. The defaults depend on the basis.
+    view_weights, scaling, max_rank, device, random_state
+        As for `AutoCluster`.
+
+    Attributes
+    ----------
+    residuals_ : ndarray of shape (n_iter_, 2)
+        After each iteration, the largest misfit of X = XZ + E and of Z against its low-rank copy.
+    n_iter_ : int
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | Literal["auto"] = "auto",
+        *,
+        basis: Literal["graph", "row_order"] = "graph",
+        error_weight: float = Objective.error_weight,
+        hypergraph_weight: float = Objective.hypergraph_weight,
+        tensor_weight: float = Objective.tensor_weight,
+        singular_weights: Sequence[float] | None = None,
+        hyperedge_size: int = Objective.hyperedge_size,
+        tol: float | None = None,
+        max_iter: int | None = None,
+        view_weights: ViewWeights = None,
+        scaling: Scaling = "auto",
+        max_rank: int | None = 128,
+        device: str = "cpu",
+        random_state: Seed = 0,
+    ):
+        self.n_clusters = n_clusters
+        self.basis = basis
+        self.error_weight = error_weight
+        self.hypergraph_weight = hypergraph_weight
+        self.tensor_weight = tensor_weight
+        self.singular_weights = singular_weights
+        self.hyperedge_size = hyperedge_size
+        self.tol = tol
+        self.max_iter = max_iter
+        self.view_weights = view_weights
+        self.scaling = scaling
+        self.max_rank = max_rank
+        self.device = device
+        self.random_state = random_state
+
+    def _objective(self) -> Objective:
+        return Objective(
+            check_amount("error_weight", self.error_weight),
+            check_amount("hypergraph_weight", self.hypergraph_weight),
+            check_amount("tensor_weight", self.tensor_weight),
+            self.singular_weights,
+            check_count("hyperedge_size", self.hyperedge_size, least=2),
+        )
+
+    def _schedule(self) -> Schedule:
+        schedule = (order_free if self.basis == "graph" else row_order).SCHEDULE
+        return replace(
+            schedule,
+            tolerance=schedule.tolerance if self.tol is None else check_amount("tol", self.tol),
+            max_iter=schedule.max_iter if self.max_iter is None else check_count("max_iter", self.max_iter),
+        )
+
+    def _check(self, n_samples: int, n_views: int) -> None:
+        self._objective().thresholds(n_views)
+        if check_choice("basis", self.basis, ("graph", "row_order")) == "row_order":
+            needed = 8 * row_order.MATRICES_PER_VIEW * n_views * n_samples**2
+            require_memory(needed, f"The row-order form on {n_samples:,} samples", "Use JWHMSC's default basis.")
+
+    def _fit_order(self, data: MultiView) -> tuple[Ints, Ints]:
+        if self.basis == "row_order":
+            return np.arange(len(data)), np.arange(len(data))
+        return super()._fit_order(data)
+
+    def _solve(self, fusion: Fusion, n_clusters: int, rng: np.random.Generator) -> Solution:
+        objective, schedule = self._objective(), self._schedule()
+        if self.basis == "row_order":
+            affinity, residuals = row_order.learn_affinity(fusion.scores, objective, schedule)
+            embedding = unit_rows(graph_eigenvectors(affinity, n_clusters, rng)[1])
+            solution = Solution(kmeans(embedding, n_clusters, rng, restarts=20), embedding)
+        else:
+            fused = fusion.graph(n_clusters)
+            basis = order_free.basis_eigenvectors(fused, rng)
+            affinity, residuals = order_free.learn_affinity(fusion, fused, basis, objective, schedule)
+            cuts, embedding = fused.cut(affinity, basis, rng, "JWHMSC")
+            solution = Solution(fused.judge.refine(best_cuts(cuts)[0].labels), embedding, [cut.labels for cut in cuts])
+        self.residuals_: Floats = residuals
+        self.n_iter_ = len(residuals)
+        return solution

@@ -1,0 +1,63 @@
+"""JWHMSC on the graph basis, from fused views to an affinity."""
+
+import numpy as np
+
+from manyview._arrays import TINY, Floats, Sparse, to_device, to_numpy, unit_rows
+from manyview.graph.affinity import rank_graph, symmetric
+from manyview.graph.eigen import graph_eigenvectors
+from manyview.graph.fusion import FusedGraph, Fusion, view_shares
+from manyview.graph.hypergraph import hyper_laplacian
+from manyview.graph.neighbours import Neighbours, find_neighbours
+from manyview.graph.partition import EXTRA_EIGENVECTORS
+from manyview.models.jwhmsc.admm import Objective, Schedule, solve
+from manyview.models.jwhmsc.graph_basis import GraphBasis
+
+SCHEDULE = Schedule(penalty=0.5, tolerance=0.02, max_iter=30)
+REFERENCE_SAMPLES = 4000  # the error is a mean over samples, which lambda1 weighs as a sum over this many
+_VIEW_ENERGY = 50.0  # each view's sum of squares in the solver, which balances its two constraints
+_SPARE_FREQUENCIES = 3  # per cluster
+_MOST_SPARE_FREQUENCIES = 64
+
+
+def basis_eigenvectors(fused: FusedGraph, rng: np.random.Generator) -> Floats:
+    """Phi: several eigenvectors per cluster, but too few to rebuild single samples."""
+    spare = min(_SPARE_FREQUENCIES * fused.n_clusters, _MOST_SPARE_FREQUENCIES, fused.affinity.shape[0] // 8)
+    return graph_eigenvectors(fused.affinity, fused.n_clusters + max(spare, *EXTRA_EIGENVECTORS), rng)[1]
+
+
+def learn_affinity(
+    fusion: Fusion, fused: FusedGraph, eigenvectors: Floats, objective: Objective, schedule: Schedule = SCHEDULE
+) -> tuple[Sparse, Floats]:
+    """The graph that joins samples whose coefficients are alike, and the solver's residuals."""
+    outlook, present, device = fusion.whitened, fusion.scores.present, fusion.device
+    n_views, n_samples = present.shape
+    scale = (_VIEW_ENERGY / n_samples) ** 0.5
+    basis = GraphBasis(
+        [to_device(points * scale, device) for points in outlook.points],
+        to_device(eigenvectors, device),
+        [to_device(_roughness(found, eigenvectors, objective), device) for found in outlook.neighbours],
+    )
+    # Both norms grow as the root of the number of views, and the hypergraph term as the number itself.
+    error_weight = objective.error_weight * REFERENCE_SAMPLES / n_samples / scale * n_views**0.5
+    thresholds = objective.thresholds(n_views) * n_views**0.5
+    solved = solve(basis, present, error_weight, thresholds, schedule, unit=scale)
+    mean = np.einsum("vfn,vn->nf", to_numpy(solved.coefficients), view_shares(fusion.weights, present), order="C")
+    found = find_neighbours(_profiles(mean, eigenvectors), fused.n_neighbours, device=device)
+    return symmetric(rank_graph(found, fused.n_neighbours, n_samples)), solved.residuals
+
+
+def _roughness(found: Neighbours, eigenvectors: Floats, objective: Objective) -> Floats:
+    """lambda2 Phi' L Phi, for the hypergraph that joins each sample to its nearest few in one view."""
+    others = slice(objective.hyperedge_size - 1)
+    members = np.column_stack([found.rows, found.indices[:, others]])
+    distances = np.sqrt(np.maximum(2 - 2 * found.similarities[:, others], 0))
+    laplacian = hyper_laplacian(members, np.pad(distances, ((0, 0), (1, 0))), len(eigenvectors))
+    mean_degree = float(laplacian.trace()) / max(len(members), 1) + TINY
+    return np.asarray(eigenvectors.T @ (laplacian @ eigenvectors) * (objective.hypergraph_weight / mean_degree))
+
+
+def _profiles(coefficients: Floats, eigenvectors: Floats) -> Floats:
+    """Short vectors with the inner products of each sample's row and column of Z = C Phi'."""
+    squares, axes = np.linalg.eigh(coefficients.T @ coefficients)
+    columns = eigenvectors @ (axes * np.sqrt(np.abs(squares)))
+    return np.asarray(unit_rows(np.hstack([unit_rows(coefficients), unit_rows(columns)])))

@@ -1,0 +1,60 @@
+"""Checks of the options that estimators take."""
+
+from collections.abc import Collection, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from manyview._arrays import Floats
+from manyview.data.scaling import SCALINGS
+from manyview.errors import InputError
+
+Scaling: TypeAlias = str | Sequence[str] | Mapping[str, str]
+ViewWeights: TypeAlias = Sequence[float] | Mapping[str, float] | None
+Seed: TypeAlias = int | np.random.RandomState | None
+
+
+def check_count(name: str, value: Any, least: int = 1) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)
+
+
+def check_amount(name: str, value: Any, most: float = np.inf) -> float:
+    if not isinstance(value, Real) or not 0 <= float(value) <= most or np.isinf(float(value)):
+        limit = "or more" if np.isinf(most) else f"to {most:g}"
+        raise InputError(f"{name} must be a number from 0 {limit}, not {value!r}.")
+    return float(value)
+
+
+def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+    return value
+
+
+def per_view(name: str, value: Any, views: Sequence[str], default: Any) -> list[Any]:
+    """One value per view, from a single value, a list, or a dict that may leave views out."""
+    if isinstance(value, Mapping):
+        for key in value:
+            check_choice(f"A view named in {name}", key, views)
+        return [value.get(view, default) for view in views]
+    if np.ndim(value) == 0:
+        return [value] * len(views)
+    if len(value) != len(views):
+        raise InputError(f"{name} has {len(value)} entries, but there are {len(views)} views: {', '.join(views)}.")
+    return list(value)
+
+
+def check_scalings(scaling: Scaling, views: Sequence[str]) -> list[str]:
+    return [check_choice("scaling", kind, ["auto", *SCALINGS]) for kind in per_view("scaling", scaling, views, "auto")]
+
+
+def check_view_weights(weights: ViewWeights, views: Sequence[str]) -> Floats | None:
+    if weights is None:
+        return None
+    given = np.array([check_amount("A view's weight", one) for one in per_view("view_weights", weights, views, 1)])
+    if not given.any():
+        raise InputError("view_weights are all zero. Give at least one view a weight.")
+    return np.asarray(given / given.sum())

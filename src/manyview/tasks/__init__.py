@@ -1,0 +1,1 @@
+"""What is done with a fitted model: scores, recognition, search and comparison."""
