@@ -7,14 +7,16 @@ if TYPE_CHECKING:
     from manyview.data.multiview import MultiView
     from manyview.errors import InputError
     from manyview.io.reading import read
+    from manyview.models.auto import AutoCluster
     from manyview.models.jwhmsc.estimator import JWHMSC
     from manyview.tasks.metrics import clustering_scores
 
 __version__ = "0.1.0"
-__all__ = ["JWHMSC", "InputError", "MultiView", "clustering_scores", "read"]
+__all__ = ["JWHMSC", "AutoCluster", "InputError", "MultiView", "clustering_scores", "read"]
 
 # Names are imported on first use, as scikit-learn and PyTorch take seconds to load.
 _HOMES = {
+    "AutoCluster": "models.auto",
     "InputError": "errors",
     "JWHMSC": "models.jwhmsc.estimator",
     "MultiView": "data.multiview",

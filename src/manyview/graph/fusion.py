@@ -94,7 +94,7 @@ class Fusion:
 
     def __init__(self, scores: Scores, structure: Floats, weights: Floats | None = None, device: str = "cpu"):
         self.scores, self.device = scores, device
-        self._structure, self._given_weights = structure, weights
+        self._structure, self.given_weights = structure, weights
         self._graphs: dict[int, FusedGraph] = {}
 
     @cached_property
@@ -107,7 +107,7 @@ class Fusion:
 
     @cached_property
     def weights(self) -> Floats:
-        return view_weights(self.agreement, self._structure) if self._given_weights is None else self._given_weights
+        return view_weights(self.agreement, self._structure) if self.given_weights is None else self.given_weights
 
     @cached_property
     def _joined(self) -> Neighbours:
@@ -120,7 +120,8 @@ class Fusion:
 
     def _fuse(self, n_clusters: int) -> FusedGraph:
         scores, n_samples = self.scores, len(self.scores)
-        k = int(np.clip(n_samples / (3 * n_clusters), _FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS))
+        size = n_samples / n_clusters
+        k = int(np.clip(size / 3, np.clip(size - 1, 2, _FEWEST_NEIGHBOURS), _MOST_NEIGHBOURS))
         lenses = [leading_lens(view, has, n_clusters) for view, has in zip(scores.views, scores.present, strict=True)]
         leading = Outlook(scores, lenses, self.device)
         joined = rank_graph(self._joined, k, n_samples)

@@ -7,6 +7,8 @@ from scipy import sparse
 
 from manyview._arrays import Floats, Ints, Sparse
 
+_TRIAL_STEPS = 4
+
 
 def membership(labels: Ints, n_groups: int) -> Sparse:
     """The one-hot matrix of samples by groups."""
@@ -16,7 +18,11 @@ def membership(labels: Ints, n_groups: int) -> Sparse:
 
 def group_means(points: Floats, labels: Ints, n_groups: int) -> Floats:
     sizes = np.maximum(np.bincount(labels, minlength=n_groups), 1).astype(points.dtype)
-    return np.asarray(membership(labels, n_groups).T @ points / sizes[:, None])
+    if n_groups <= 32:  # building a sparse matrix takes longer than a thin dense product
+        members = (labels == np.arange(n_groups)[:, None]).astype(points.dtype)
+    else:
+        members = membership(labels, n_groups).T
+    return np.asarray(members @ points / sizes[:, None])
 
 
 def closeness(points: Floats, centres: Floats) -> Any:
@@ -27,11 +33,14 @@ def closeness(points: Floats, centres: Floats) -> Any:
 
 
 def kmeans(points: Floats, n_groups: int, rng: np.random.Generator, *, restarts: int = 1) -> Ints:
-    """Labels of the best of several runs. No group is empty."""
-    runs = [lloyd(points, points[_spread_seeds(points, n_groups, rng)]) for _ in range(restarts)]
-    if restarts == 1:
-        return runs[0]
-    return max(runs, key=lambda labels: float(np.sum(group_means(points, labels, n_groups)[labels] ** 2)))
+    """Labels from the best of several starts, each tried for a few steps. No group is empty."""
+    best, best_fit = points[:0], -np.inf
+    for seeds in _spread_seeds(points, n_groups, restarts, rng):
+        labels = lloyd(points, points[seeds], _TRIAL_STEPS)
+        centres = group_means(points, labels, n_groups)
+        if (fit := np.bincount(labels) @ np.vecdot(centres, centres)) > best_fit:
+            best, best_fit = centres, fit
+    return lloyd(points, best)
 
 
 def lloyd(points: Floats, centres: Floats, max_steps: int = 30) -> Ints:
@@ -57,18 +66,19 @@ def _fill_empty_groups(points: Floats, centres: Floats, labels: Ints) -> None:
         labels[worst] = empty
 
 
-def _spread_seeds(points: Floats, n_groups: int, rng: np.random.Generator) -> list[int]:
-    """Greedy k-means++: of a few draws that favour far points, keep the one that covers most."""
-    squares = np.vecdot(points, points)
-    draws = rng.random((n_groups, 2 + int(np.log(n_groups))))
-    seeds: list[int] = []
-    nearest = np.full(len(points), 4 * squares.max())
-    for draw in draws:
-        odds = np.cumsum(nearest, dtype=float)
-        options = np.minimum(np.searchsorted(odds, draw * odds[-1]), len(points) - 1)
-        distances = squares - 2 * points[options] @ points.T + squares[options, None]
-        distances = np.minimum(np.maximum(distances, 0), nearest)
-        best = distances.sum(axis=1).argmin()
-        seeds.append(options[best])
-        nearest = distances[best]
+def _spread_seeds(points: Floats, n_groups: int, restarts: int, rng: np.random.Generator) -> Ints:
+    """Greedy k-means++ for all restarts at once: of a few draws that favour far points, the one that covers most."""
+    squares = np.vecdot(points, points)[:, None]
+    ones = np.ones_like(squares)
+    left = np.hstack([-2 * points, squares, ones])  # left @ right holds squared distances
+    right = np.ascontiguousarray(np.hstack([points, ones, squares]).T)
+    seeds, each = np.empty((restarts, n_groups), dtype=np.intp), np.arange(restarts)
+    nearest = np.full((restarts, len(points)), 4 * squares.max())
+    for step, draws in enumerate(rng.random((n_groups, restarts, 2 + int(np.log(n_groups))))):
+        odds = np.cumsum(nearest, axis=1)
+        options = np.array([row.searchsorted((draw * row[-1]).astype(row.dtype)) for row, draw in zip(odds, draws, strict=True)])
+        distances = (left[options.ravel()] @ right).reshape(*options.shape, -1)
+        np.minimum(distances, nearest[:, None], out=distances)
+        best = distances.sum(axis=2).argmin(axis=1) if step else 0
+        seeds[:, step], nearest = options[each, best], np.maximum(distances[each, best], 0)
     return seeds

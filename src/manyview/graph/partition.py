@@ -11,6 +11,7 @@ from manyview.graph.kmeans import kmeans, membership
 
 EXTRA_EIGENVECTORS = (0, 1, 2, 4, 8)
 _NEARLY = 0.8
+_RESTARTS = 3
 _REFINING_STEPS = 3
 _SIZE_PENALTY = 0.5  # none lets large clusters swallow their edges; modularity's 1 hands them to small ones
 
@@ -60,7 +61,13 @@ class Judge:
         a real cluster's further down the list.
         """
         spaces = (unit_rows(eigenvectors[:, : n_clusters + extra]) for extra in EXTRA_EIGENVECTORS)
-        return [self.measure(kmeans(space, n_clusters, rng), source) for space in spaces]
+        return [self.measure(self.refine(kmeans(space, n_clusters, rng, restarts=_RESTARTS)), source) for space in spaces]
+
+    def support(self, labels: Ints) -> Floats:
+        """The chance that a walk of one or two steps from each sample ends in its own cluster."""
+        votes = self.votes(labels)
+        votes += self.graph @ votes / self._degrees[:, None]
+        return np.asarray(votes[np.arange(len(labels)), labels] / 2)
 
     def refine(self, labels: Ints) -> Ints:
         """Move samples to the cluster they are tied to most, as long as no cluster empties."""
@@ -81,8 +88,12 @@ def best_cuts(cuts: list[Cut]) -> list[Cut]:
 
 
 def merge_cuts(cuts: list[Cut], n_clusters: int, rng: np.random.Generator) -> Ints:
-    """The partition that agrees best with all the cuts: spectral clustering of their co-membership."""
-    blocks = [membership(cut.labels, n_clusters) * (np.bincount(cut.labels) ** -0.5).astype(np.float32) for cut in cuts]
+    """Spectral clustering of the co-membership in `best_cuts`, each counting by its lead over the threshold."""
+    leads = [max(cut.quality - _NEARLY * cuts[0].quality, 0) + 1e-6 for cut in cuts]
+    blocks = [
+        membership(cut.labels, n_clusters) * np.sqrt(lead / np.bincount(cut.labels)).astype(np.float32)
+        for cut, lead in zip(cuts, leads, strict=True)
+    ]
     together = sparse.hstack(blocks, format="csr")
     points = together @ principal_axes(together, n_clusters)[0]
-    return kmeans(unit_rows(points / np.linalg.norm(points, axis=0)), n_clusters, rng, restarts=3)
+    return kmeans(unit_rows(points / np.linalg.norm(points, axis=0)), n_clusters, rng, restarts=_RESTARTS)

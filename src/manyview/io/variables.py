@@ -187,7 +187,7 @@ def _named_as_labels(name: str, value: Any) -> bool:
     if first.ndim == 1 or _class_axis(first) is not None:
         return True
     cells = first.data if sparse.issparse(first) else first
-    return name != "Y" and _is_numeric(first) and not (cells % 1 > 0).any()
+    return _is_numeric(first) and bool(np.isin(cells, (-1, 0, 1)).all())
 
 
 def _as_labels(value: Any, n_samples: int) -> list[Any]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -16,7 +17,10 @@ from manyview.data.encoding import Scores, ViewEncoder, encode, fit_encoder
 from manyview.data.multiview import MultiView, Views, as_multiview
 from manyview.data.ordering import content_order
 from manyview.errors import InputError
+from manyview.graph.certainty import certainty
+from manyview.graph.count import ClusterCount, count_clusters
 from manyview.graph.fusion import Fusion
+from manyview.models.novelty import fit_spreads, strangeness
 from manyview.models.options import Scaling, Seed, ViewWeights, check_choice, check_count, check_scalings, check_view_weights
 from manyview.models.placement import Placed, fit_placement
 
@@ -27,7 +31,8 @@ class Solution:
 
     labels: Ints
     embedding: Floats
-    alternatives: list[Ints] = field(default_factory=list)  # other partitions that the method weighed
+    alternatives: list[Ints] = field(default_factory=list)  # other partitions that were nearly as good
+    explanation: str = ""
 
 
 class MultiViewClusterer(ClusterMixin, BaseEstimator, ABC):
@@ -67,18 +72,27 @@ class MultiViewClusterer(ClusterMixin, BaseEstimator, ABC):
         structure = np.array([encoder.structure for encoder in encoders])
         fusion = Fusion(encode(encoders, data, rows), structure, weights, self.device)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
-        solution = self._solve(fusion, n_clusters, rng)
+        solving, counting = rng.spawn(2)  # apart, so that asking for the chosen number gives the same fit
+        count = count_clusters(fusion, counting) if n_clusters is None else ClusterCount(n_clusters)
+        solution = self._solve(fusion, count.n_clusters, solving)
         solution.labels = _largest_first(solution.labels)
+        confidence, stability = certainty(fusion.graph(count.n_clusters), solution.labels, solution.alternatives, solving)
 
         self._encoders, self._placement = encoders, self._fit_placement(fusion, solution)
+        self._spreads = fit_spreads(fusion.scores, solution.labels)
         self.view_names_, self.view_weights_ = names, fusion.weights
         self.scalings_ = {encoder.name: encoder.scaler.kind for encoder in encoders}
-        self.n_clusters_ = int(solution.labels.max()) + 1
+        self.view_agreement_ = fusion.agreement
+        self.n_clusters_, self.n_clusters_scores_ = int(solution.labels.max()) + 1, count.scores
+        self.explanation_ = " ".join(filter(None, [count.explanation, solution.explanation]))
+        self.confidence_, self.cluster_stability_ = confidence[places], stability
         self.ids_, self.labels_, self.embedding_ = data.ids, solution.labels[places], solution.embedding[places]
         return self
 
-    def _requested_clusters(self, n_samples: int, n_distinct: int) -> int:
-        n_clusters = check_count("n_clusters", self.n_clusters)
+    def _requested_clusters(self, n_samples: int, n_distinct: int) -> int | None:
+        if self.n_clusters == "auto":
+            return None
+        n_clusters = check_count('n_clusters, unless "auto",', self.n_clusters)
         if n_clusters > n_distinct:
             distinct = "" if n_distinct == n_samples else " distinct"
             raise InputError(f"n_clusters is {n_clusters}, but there are only {n_distinct}{distinct} samples.")
@@ -97,6 +111,16 @@ class MultiViewClusterer(ClusterMixin, BaseEstimator, ABC):
         """The cluster of each new sample. Views may be left out: None in a list, or no key in a dict."""
         return self._place(views).labels
 
+    def assign(self, views: Views) -> pd.DataFrame:
+        """As `predict`, in a table by id, with a confidence and a flag on the samples that fit no cluster."""
+        data = self._as_known_views(views)
+        scores = self._encode(data)
+        placed = self._placement(scores)
+        strange = strangeness(self._spreads, self.view_weights_, scores, placed.labels)
+        confidence = placed.confidence / np.maximum(strange, 1) ** 2
+        columns = {"cluster": placed.labels, "confidence": confidence, "outlier": strange > 1}
+        return pd.DataFrame(columns, index=pd.Index(data.ids, name="id"))
+
     def transform(self, views: Views) -> Floats:
         """New samples in the space of `embedding_`, from any subset of the views."""
         return self._place(views).embedding
@@ -112,12 +136,19 @@ class MultiViewClusterer(ClusterMixin, BaseEstimator, ABC):
             return names[view]
         return check_choice("The view", view, names)
 
-    def _place(self, views: Views) -> Placed:
+    def _as_known_views(self, views: Views) -> MultiView:
         check_is_fitted(self)
         data = as_multiview(views, self.view_names_)
         for name in data.views:
             self._view_name(name)
-        return self._placement(encode(self._encoders, data, np.arange(len(data))))
+        return data
+
+    def _encode(self, data: MultiView) -> Scores:
+        return encode(self._encoders, data, np.arange(len(data)))
+
+    def _place(self, views: Views) -> Placed:
+        scores = self._encode(self._as_known_views(views))
+        return self._placement(scores)
 
 
 def _largest_first(labels: Ints) -> Ints:

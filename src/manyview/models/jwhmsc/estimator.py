@@ -120,7 +120,7 @@ class JWHMSC(MultiViewClusterer):
     def _solve(self, fusion: Fusion, n_clusters: int, rng: np.random.Generator) -> Solution:
         objective, schedule = self._objective(), self._schedule()
         if self.basis == "row_order":
-            affinity, residuals = row_order.learn_affinity(fusion.scores, objective, schedule)
+            affinity, residuals = row_order.learn_affinity(fusion, objective, schedule)
             embedding = unit_rows(graph_eigenvectors(affinity, n_clusters, rng)[1])
             solution = Solution(kmeans(embedding, n_clusters, rng, restarts=20), embedding)
         else:
@@ -128,7 +128,8 @@ class JWHMSC(MultiViewClusterer):
             basis = order_free.basis_eigenvectors(fused, rng)
             affinity, residuals = order_free.learn_affinity(fusion, fused, basis, objective, schedule)
             cuts, embedding = fused.cut(affinity, basis, rng, "JWHMSC")
-            solution = Solution(fused.judge.refine(best_cuts(cuts)[0].labels), embedding, [cut.labels for cut in cuts])
+            good = [cut.labels for cut in best_cuts(cuts)]
+            solution = Solution(good[0], embedding, good)
         self.residuals_: Floats = residuals
         self.n_iter_ = len(residuals)
         return solution

@@ -32,8 +32,9 @@ def learn_affinity(
     outlook, present, device = fusion.whitened, fusion.scores.present, fusion.device
     n_views, n_samples = present.shape
     scale = (_VIEW_ENERGY / n_samples) ** 0.5
+    sizes = scale * np.sqrt(n_views * fusion.weights)
     basis = GraphBasis(
-        [to_device(points * scale, device) for points in outlook.points],
+        [to_device(points * float(size), device) for points, size in zip(outlook.points, sizes, strict=True)],
         to_device(eigenvectors, device),
         [to_device(_roughness(found, eigenvectors, objective), device) for found in outlook.neighbours],
     )

@@ -5,7 +5,7 @@ from scipy import fft, sparse
 from scipy.sparse.linalg import splu
 
 from manyview._arrays import Floats, Sparse, unit_rows
-from manyview.data.encoding import Scores
+from manyview.graph.fusion import Fusion
 from manyview.graph.hypergraph import hyper_laplacian
 from manyview.graph.neighbours import top_k
 from manyview.models.jwhmsc.admm import Objective, Schedule, solve
@@ -59,10 +59,12 @@ class RowOrderBasis:
         return np.asarray(fft.irfft(spectrum, n=self.n_frequencies, axis=1, workers=-1))
 
 
-def learn_affinity(scores: Scores, objective: Objective, schedule: Schedule = SCHEDULE) -> tuple[Floats, Floats]:
+def learn_affinity(fusion: Fusion, objective: Objective, schedule: Schedule = SCHEDULE) -> tuple[Floats, Floats]:
     """The mean of |Z| + |Z'| over the views, and the solver's residuals."""
-    views = [unit_rows(view.astype(float)) for view in scores.views]
+    scores, n_views = fusion.scores, len(fusion.scores.views)
+    sizes = np.ones(n_views) if fusion.given_weights is None else np.sqrt(n_views * fusion.given_weights)
+    views = [unit_rows(view.astype(float)) * size for view, size in zip(scores.views, sizes, strict=True)]
     basis = RowOrderBasis(views, objective.hypergraph_weight, objective.hyperedge_size)
-    solved = solve(basis, scores.present, objective.error_weight, objective.thresholds(len(views)), schedule)
-    sizes = np.abs(solved.coefficients).mean(axis=0)
-    return sizes + sizes.T, solved.residuals
+    solved = solve(basis, scores.present, objective.error_weight, objective.thresholds(n_views), schedule)
+    mean = np.tensordot(sizes / sizes.sum(), np.abs(solved.coefficients), axes=1)
+    return mean + mean.T, solved.residuals

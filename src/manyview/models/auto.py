@@ -1,0 +1,102 @@
+"""The default estimator."""
+
+from collections import Counter
+from typing import Literal
+
+import numpy as np
+
+from manyview._arrays import Floats
+from manyview._threads import thread_map
+from manyview.graph.affinity import symmetric
+from manyview.graph.eigen import spectral_embedding
+from manyview.graph.fusion import Fusion
+from manyview.graph.partition import Cut, best_cuts, merge_cuts
+from manyview.models.base import MultiViewClusterer, Solution
+from manyview.models.jwhmsc.admm import Objective
+from manyview.models.jwhmsc.order_free import basis_eigenvectors, learn_affinity
+from manyview.models.options import Scaling, Seed, ViewWeights
+
+
+class AutoCluster(MultiViewClusterer):
+    """Cluster multi-view data with no tuning. Start here.
+
+    Three graphs are cut spectrally, five ways each: the fused neighbour graph of all views, the graph of the
+    whitened views side by side, and the graph that JWHMSC learns. Every cut is scored without labels on the
+    fused graph, and those within a fifth of the best score are merged into one partition.
+
+    Parameters
+    ----------
+    n_clusters : int or "auto"
+        "auto" chooses the number, and gives 1 for data without clusters.
+    view_weights : list or dict, optional
+        How much each view counts. By default, by how well it agrees with another view. Views that a dict
+        leaves out get 1.
+    scaling : str, list or dict
+        For all views or for each: "auto", "tfidf", "counts", "histogram", "standard", "components", "unit"
+        or "none"; or "graph", "kernel" or "distance" for a precomputed square matrix.
+    max_rank : int or None
+        Each scaled view is compressed to at most this many principal axes. None keeps all.
+    device : str
+        "cpu", a PyTorch device such as "cuda", or "auto", which takes a CUDA GPU for large data.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    ids_, labels_, confidence_, embedding_ : ndarray
+        One entry or row per sample, in input order. Cluster 0 is the largest.
+    n_clusters_ : int
+    n_clusters_scores_ : dict of int -> float
+        The numbers of clusters that were weighed, best first. Empty when the number was given.
+    cluster_stability_ : ndarray
+        How well each cluster recurs in other good partitions, from 0 to 1.
+    view_names_, view_weights_, view_agreement_, scalings_
+        The views, their weights, how far each pair agrees, and how each was scaled.
+    candidates_ : dict of str -> float
+        The best score of each graph's cuts.
+    explanation_ : str
+        What was chosen and why.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | Literal["auto"] = "auto",
+        *,
+        view_weights: ViewWeights = None,
+        scaling: Scaling = "auto",
+        max_rank: int | None = 128,
+        device: str = "cpu",
+        random_state: Seed = 0,
+    ):
+        self.n_clusters = n_clusters
+        self.view_weights = view_weights
+        self.scaling = scaling
+        self.max_rank = max_rank
+        self.device = device
+        self.random_state = random_state
+
+    def _solve(self, fusion: Fusion, n_clusters: int, rng: np.random.Generator) -> Solution:
+        fused = fusion.graph(n_clusters)
+        basis = basis_eigenvectors(fused, rng)
+        learned, _ = learn_affinity(fusion, fused, basis, Objective())
+
+        def candidate(job: tuple[str, np.random.Generator]) -> list[Cut]:
+            name, own_rng = job
+            if name == "fused graph":
+                return fused.judge.spectral_cuts(basis, n_clusters, own_rng, name)
+            return fused.cut(learned if name == "JWHMSC" else symmetric(fused.joined), basis, own_rng, name)[0]
+
+        names = ("JWHMSC", "joined views", "fused graph")
+        cuts = dict(zip(names, thread_map(candidate, zip(names, rng.spawn(len(names)), strict=True)), strict=True))
+        self.candidates_ = {name: max(cut.quality for cut in own) for name, own in cuts.items()}
+        good = best_cuts([cut for own in cuts.values() for cut in own])
+        labels = fused.judge.refine(merge_cuts(good, n_clusters, rng))
+        embedding: Floats = spectral_embedding(basis, n_clusters)
+        return Solution(labels, embedding, [cut.labels for cut in good], _explain(good) if n_clusters > 1 else "")
+
+
+def _explain(good: list[Cut]) -> str:
+    sources = ", ".join(f"{count} from the {name} cuts" for name, count in Counter(cut.source for cut in good).items())
+    return (
+        f"Merged the partitions with the most modularity per unit of leak ({sources}); "
+        f"the best had modularity {good[0].modularity:.2f} and leak {good[0].leak:.2f}."
+    )
