@@ -9,10 +9,11 @@ if TYPE_CHECKING:
     from manyview.io.reading import read
     from manyview.models.auto import AutoCluster
     from manyview.models.jwhmsc.estimator import JWHMSC
+    from manyview.models.mvlnet.estimator import MvLNet
     from manyview.tasks.metrics import clustering_scores
 
 __version__ = "0.1.0"
-__all__ = ["JWHMSC", "AutoCluster", "InputError", "MultiView", "clustering_scores", "read"]
+__all__ = ["JWHMSC", "AutoCluster", "InputError", "MultiView", "MvLNet", "clustering_scores", "read"]
 
 # Names are imported on first use, as scikit-learn and PyTorch take seconds to load.
 _HOMES = {
@@ -20,6 +21,7 @@ _HOMES = {
     "InputError": "errors",
     "JWHMSC": "models.jwhmsc.estimator",
     "MultiView": "data.multiview",
+    "MvLNet": "models.mvlnet.estimator",
     "clustering_scores": "tasks.metrics",
     "read": "io.reading",
 }

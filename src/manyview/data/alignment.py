@@ -14,7 +14,7 @@ from manyview.errors import InputError, some
 def align(views: list[CheckedView]) -> tuple[list[CheckedView], "pd.Index[Any] | None"]:
     """Match rows by id where views have ids, else by position. Ids keep the order they first appear in."""
     named = [(view, view.ids) for view in views if view.ids is not None]
-    if not named or all(ids.equals(named[0][1]) for _, ids in named):
+    if all(is_row_numbers(ids) for _, ids in named) or all(ids.equals(named[0][1]) for _, ids in named):
         _require_equal_lengths(views)
         return views, named[0][1] if named else None
     for view in views:
@@ -26,6 +26,11 @@ def align(views: list[CheckedView]) -> tuple[list[CheckedView], "pd.Index[Any] |
     _require_overlap(named)
     union = named[0][1].append([ids for _, ids in named[1:]]).unique()
     return [_reindex(view, ids, union) for view, ids in named], union
+
+
+def is_row_numbers(index: "pd.Index[Any]") -> bool:
+    """pandas' default index names nothing, so a table that is shorter cannot be said to lack given samples."""
+    return isinstance(index, pd.RangeIndex) and index.start == 0 and index.step == 1
 
 
 def _require_equal_lengths(views: list[CheckedView]) -> None:

@@ -8,15 +8,18 @@ import pandas as pd
 from scipy import sparse
 
 from manyview._arrays import TINY, Bools, Floats, Ints, Matrix, row_blocks
+from manyview._memory import require_memory
 from manyview._threads import thread_map
 from manyview.data.compression import principal_axes
+from manyview.data.expansion import Expansion
 from manyview.data.multiview import MultiView
-from manyview.data.scaling import Scaler, choose_scaling, fit_scaler
+from manyview.data.pairwise import own_columns, pairwise_axes
+from manyview.data.scaling import PAIRWISE, Scaler, choose_scaling, fit_scaler
 from manyview.errors import InputError, some
 
 _SAMPLE_CELLS = 2**23  # scalings and axes are learned from this many cells of a larger view
 _SAMPLE_ROWS = 4096  # but from no fewer rows than this
-_BLANK_MEANS_ABSENT = ("tfidf", "counts", "histogram", "unit")
+_BLANK_MEANS_ABSENT = ("tfidf", "counts", "histogram", "unit", "graph")
 
 
 @dataclass
@@ -42,9 +45,10 @@ class ViewEncoder:
     scaler: Scaler
     axes: Floats
     structure: float  # the share of variance beyond what independent columns would show
+    expansion: Expansion | None = None
 
     def match_columns(self, data: MultiView) -> Ints | slice:
-        """Where this encoder's columns stand in new data."""
+        """Where this encoder's columns stand in new data; -1 for a word or category that does not occur."""
         given, width = data.columns.get(self.name), data.views[self.name].shape[1]
         if self.columns is None or given is None:
             if width != len(self.axes):
@@ -53,8 +57,8 @@ class ViewEncoder:
                 )
             return slice(None)
         places = given.astype(str).get_indexer(pd.Index(self.columns))
-        if (places < 0).any():
-            absent = np.array(self.columns)[places < 0]
+        absent = [self.columns[at] for at in np.flatnonzero(places < 0)]
+        if absent := [column for column in absent if not (self.expansion and self.expansion.made(column))]:
             raise InputError(f"View {self.name!r} lacks columns that the model needs: {some(absent)}.")
         return slice(None) if np.array_equal(places, np.arange(width)) else places
 
@@ -66,31 +70,59 @@ class ViewEncoder:
         return scaled @ self.axes, (abs(rows) > 0).sum(axis=1) > 0
 
 
+def scaling_of(data: MultiView, name: str, order: Ints) -> str:
+    """The scaling that suits a view, judged by the first rows of `order` that have it."""
+    if name in data.expansions:
+        return data.expansions[name].scaling
+    view, rows = data.views[name], order[data.present[name][order]]
+    return choose_scaling(view[rows[: _sample_size(view.shape[1]) // 4]]) if len(rows) else "standard"
+
+
 def fit_encoder(data: MultiView, name: str, order: Ints, scaling: str, max_rank: int | None) -> ViewEncoder:
     """Learn a view's scaling and axes from the first rows of `order` that have it."""
     view, rows = data.views[name], order[data.present[name][order]]
     if len(rows) == 0:
         raise InputError(f"View {name!r} is empty: every row is NaN. Leave it out.")
-    kind = choose_scaling(view[rows[: _sample_size(view, view.shape[1]) // 4]]) if scaling == "auto" else scaling
-    row_cells = _count_nonzero(view) / len(rows) if kind in ("tfidf", "unit") else view.shape[1]
-    sample = view[rows[: _sample_size(view, row_cells)]]
-    scaler = fit_scaler(sample, kind)
-    scaled = scaler(sample)
+    expansion, names = data.expansions.get(name), data.columns.get(name)
+    scaling = scaling_of(data, name, order) if scaling == "auto" else scaling
+    if expansion and expansion.text and names is not None:
+        shared = np.flatnonzero((view != 0).sum(axis=0) > 1)  # a word of one document links nothing, and may name someone
+        if len(shared) == 0:
+            raise InputError(f"No word of column {name!r} occurs in two samples, so it cannot serve as text.")
+        view, names = view[:, shared], names[shared]
+    rank = min(len(rows), view.shape[1]) if max_rank is None else max_rank
+    require_memory(16 * view.shape[1] * min(rank, len(rows)), f"View {name!r}, with {view.shape[1]:,} columns,", "Lower max_rank.")
+    if scaling in PAIRWISE:
+        scaler, axes = pairwise_axes(view, own_columns(data, name), rows, scaling, rank)
+        structure = 1.0
+    else:
+        row_cells = _count_nonzero(view) / len(rows) if scaling in ("tfidf", "unit") else view.shape[1]
+        sample = view[rows[: _sample_size(row_cells)]]
+        scaler = fit_scaler(sample, scaling)
+        axes, structure = _fit_axes(scaler(sample), rank)
+    if axes.shape[1] == 0:
+        axes = np.zeros((view.shape[1], 1), dtype=np.float32)
+    return ViewEncoder(name, None if names is None else list(map(str, names)), scaler, axes, structure, expansion)
+
+
+def _fit_axes(scaled: Matrix, rank: int) -> tuple[Floats, float]:
     if sparse.issparse(scaled) and scaled.nnz > 0.1 * np.prod(scaled.shape):
         scaled = scaled.toarray()
-    rank = min(scaled.shape) if max_rank is None else max_rank
     axes, variances = principal_axes(scaled, rank + 1)
-    structure = _structure(scaled, variances)
     if len(variances) > rank:
         # As in probabilistic PCA, the first axis left out sets the noise level; weak axes fade gradually.
         axes = axes[:, :rank] * np.sqrt(1 - variances[rank] / variances[:rank] + 1e-3).astype(np.float32)
-    if axes.shape[1] == 0:
-        axes = np.zeros((view.shape[1], 1), dtype=np.float32)
-    columns = data.columns.get(name)
-    return ViewEncoder(name, None if columns is None else list(map(str, columns)), scaler, axes, structure)
+    return axes, _structure(scaled, variances)
 
 
-def _sample_size(view: Matrix, row_cells: float) -> int:
+def _pick_columns(rows: Matrix, columns: Ints | slice) -> Matrix:
+    if isinstance(columns, slice):
+        return rows
+    picked = rows[:, columns]
+    return picked if columns.min() >= 0 else picked * (columns >= 0)
+
+
+def _sample_size(row_cells: float) -> int:
     return max(_SAMPLE_ROWS, int(_SAMPLE_CELLS / max(row_cells, 1)))
 
 
@@ -115,8 +147,8 @@ def encode(encoders: list[ViewEncoder], data: MultiView, rows: Ints) -> Scores:
     def encode_block(job: tuple[int, Ints | slice, slice]) -> None:
         number, columns, block = job
         encoder = encoders[number]
-        values = data.views[encoder.name][rows[block]]
-        views[number][block], informative[number, block] = encoder(values[:, columns])
+        values = _pick_columns(data.views[encoder.name][rows[block]], columns)
+        views[number][block], informative[number, block] = encoder(values)
 
     jobs = []
     for number, encoder in enumerate(encoders):

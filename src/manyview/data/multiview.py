@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from manyview._arrays import Bools, Matrix
-from manyview.data.alignment import align
-from manyview.data.validation import check_view
+from manyview.data.alignment import align, is_row_numbers
+from manyview.data.expansion import expand_views
+from manyview.data.validation import check_view, is_anndata
 from manyview.errors import InputError
 
 Views: TypeAlias = "MultiView | Mapping[str, Any] | Sequence[Any]"
@@ -29,6 +30,10 @@ class MultiView:
         One name per sample, for views that have no index.
     labels : sequence or Series, optional
         Known classes, used only for scores. A Series is matched by its index.
+    text : list of column names, optional
+        Each of these columns of free text becomes a view of word counts, named after the column.
+    categorical : list of column names, optional
+        Each of these columns becomes one column of 0 and 1 per category, within its view.
 
     Attributes
     ----------
@@ -43,10 +48,15 @@ class MultiView:
         Which samples have each view.
     n_gaps : dict of name -> int
         Scattered empty cells in each view.
+    parts : ndarray or None
+        "train" or "test" for each sample, when the file had such parts.
+    notes : list of str
+        What a reader decided about the files.
     """
 
-    def __init__(self, views: Views, *, ids: ArrayLike | None = None, labels: ArrayLike | None = None):
-        checked = [check_view(name, view) for name, view in named_views(views).items() if view is not None]
+    def __init__(self, views: Views, *, ids: ArrayLike | None = None, labels: ArrayLike | None = None, text: Sequence[str] = (), categorical: Sequence[str] = ()):
+        given = {name: view for name, view in named_views(views).items() if view is not None}
+        checked, self.expansions = expand_views(given, text, categorical)
         if not checked:
             raise InputError("No views were given. Pass a list or dict with at least one matrix.")
         checked, index = align(checked)
@@ -54,13 +64,23 @@ class MultiView:
         self.columns = {view.name: view.columns for view in checked if view.columns is not None}
         self.present: dict[str, Bools] = {view.name: view.present for view in checked}
         self.n_gaps = {view.name: view.n_gaps for view in checked}
-        self.has_ids = ids is not None or index is not None
+        self.parts: NDArray[Any] | None = None
+        self.notes: list[str] = []
+        self.has_ids = ids is not None or (index is not None and not is_row_numbers(index))
         self.ids: NDArray[Any] = np.arange(len(checked[0].present)) if index is None else index.to_numpy()
         if ids is not None:
             self.ids = self._one_per_sample("ids", ids)
-        if isinstance(labels, pd.Series) and self.has_ids:
-            labels = labels.reindex(self.ids)
-        self.labels = None if labels is None else self._one_per_sample("labels", labels)
+        self.labels: NDArray[Any] | None = None
+        if labels is not None:
+            self.labels = self.with_labels(labels).labels
+
+    def with_labels(self, labels: ArrayLike) -> "MultiView":
+        """The same samples with these labels. Where a Series has no entry for an id, the label is missing."""
+        if isinstance(labels, pd.Series) and (self.ids.dtype.kind in "iu" or not is_row_numbers(labels.index)):
+            labels = labels.astype(object).reindex(self.ids)
+        labelled = copy(self)
+        labelled.labels = self._one_per_sample("labels", labels)
+        return labelled
 
     def _one_per_sample(self, what: str, values: ArrayLike) -> NDArray[Any]:
         array = np.asarray(values)
@@ -82,6 +102,7 @@ class MultiView:
         part.present = {name: present[rows] for name, present in self.present.items()}
         part.ids = self.ids[rows]
         part.labels = None if self.labels is None else self.labels[rows]
+        part.parts = None if self.parts is None else self.parts[rows]
         if any(self.n_gaps.values()):
             part.n_gaps = {name: check_view(name, view).n_gaps for name, view in part.views.items()}
         return part
@@ -91,20 +112,32 @@ class MultiView:
         for name in names:
             if name not in self.views:
                 raise InputError(f"There is no view {name!r}. The views are: {', '.join(self.views)}.")
+        return self.rename({name: name for name in names})
+
+    def rename(self, names: Mapping[str, str]) -> "MultiView":
+        """The views that `names` maps to new names, and no others."""
         part = copy(self)
-        for field in ("views", "columns", "present", "n_gaps"):
+        for field in ("views", "columns", "present", "n_gaps", "expansions"):
             held = getattr(self, field)
-            setattr(part, field, {name: held[name] for name in names if name in held})
+            setattr(part, field, {new: held[old] for old, new in names.items() if old in held})
         return part
+
+    def split(self) -> tuple["MultiView", "MultiView"]:
+        """The train and test parts of a file that has them."""
+        if self.parts is None:
+            raise InputError("The data has no train and test parts.")
+        return self.take(self.parts == "train"), self.take(self.parts == "test")
 
 
 def named_views(views: Any, names: Sequence[str] | None = None) -> dict[str, Any]:
     """Views by name. Those of a list get `names`, or numbered names."""
+    if hasattr(views, "mod"):  # MuData
+        views = views.mod
     if isinstance(views, Mapping):
         return {str(name): view for name, view in views.items()}
     if isinstance(views, np.ndarray) and views.ndim != 2:
         views = list(views)
-    elif isinstance(views, np.ndarray | pd.DataFrame) or sparse.issparse(views):
+    elif isinstance(views, np.ndarray | pd.DataFrame) or sparse.issparse(views) or is_anndata(views):
         views = [views]
     if not isinstance(views, list | tuple):
         raise InputError(
@@ -120,5 +153,5 @@ def named_views(views: Any, names: Sequence[str] | None = None) -> dict[str, Any
     return dict(zip(names, views, strict=True))
 
 
-def as_multiview(views: Views, names: Sequence[str] | None = None) -> MultiView:
-    return views if isinstance(views, MultiView) else MultiView(named_views(views, names))
+def as_multiview(views: Views) -> MultiView:
+    return views if isinstance(views, MultiView) else MultiView(views)

@@ -1,5 +1,6 @@
 """An order of the samples that depends on their content alone."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -9,19 +10,31 @@ from scipy import sparse
 from manyview._arrays import Ints, Matrix, row_blocks
 from manyview._threads import thread_map
 from manyview.data.multiview import MultiView
+from manyview.data.pairwise import own_columns
+
+_REFINEMENTS = 4
 
 
-def content_order(data: MultiView) -> tuple[Ints, Ints]:
+def content_order(data: MultiView, pairwise: Collection[str] = ()) -> tuple[Ints, Ints]:
     """The distinct rows, sorted by a hash of their values, and each input row's place among them.
 
     A fit on these rows cannot see how the file was sorted. Their order is as good as random, so the first
     few are a fair sample. Copies of a sample count once: they would fill each other's neighbour lists.
+    The columns of `pairwise` views are samples too, so they are told apart by content as well.
     """
     rng = np.random.default_rng(0)
     hashes = np.zeros(len(data), dtype=np.uint64)
     for name, view in data.views.items():
         keys = rng.integers(2**64, size=view.shape[1] + 1, dtype=np.uint64) | np.uint64(1)
-        hashes += (_row_hashes(view, keys[1:]) + keys[0]) * data.present[name]
+        if name not in pairwise:
+            hashes += (_row_hashes(view, keys[1:]) + keys[0]) * data.present[name]
+    if pairwise:
+        for name in [*pairwise] * _REFINEMENTS:
+            keys, columns = np.zeros(data.views[name].shape[1], dtype=np.uint64), own_columns(data, name)
+            keys[columns[columns >= 0]] = (hashes ^ hashes >> np.uint64(29) | np.uint64(1))[columns >= 0]
+            hashes = hashes * np.uint64(0x9E3779B97F4A7C15) + _row_hashes(data.views[name], keys)
+        rows = np.argsort(hashes, kind="stable")  # equal hashes need not be copies here
+        return rows, np.argsort(rows)
     _, rows, places = np.unique(hashes, return_index=True, return_inverse=True)
     return rows, places
 

@@ -13,11 +13,15 @@ SCALINGS = {
     "counts": "sequencing counts: equal depth, log, z-score",
     "histogram": "histograms: square root of shares, z-score",
     "standard": "measurements: z-score",
-    "components": "principal components: centred, relative sizes kept",
+    "centred": "one unit for all columns, as in pixels or principal components: centred only",
     "unit": "unit rows",
     "none": "as given",
+    "graph": "precomputed graph: smooth eigenvectors",
+    "kernel": "precomputed kernel: kernel principal components",
+    "distance": "precomputed distances: classical scaling",
 }
-_SPARSE_SCALINGS = ("tfidf", "unit", "none")  # these leave zeros as zeros
+PAIRWISE = ("graph", "kernel", "distance")
+_SPARSE_SCALINGS = ("tfidf", "unit", "none", "graph")  # these leave zeros as zeros
 _SPARSE_BELOW = 0.1  # share of non-zero cells
 _Z_LIMIT = 4.0  # a rare value, such as ink in an image's corner, must not outweigh a whole row
 
@@ -30,8 +34,10 @@ def choose_scaling(rows: Matrix) -> str:
     if values.size < _SPARSE_BELOW * rows.shape[0] * rows.shape[1]:
         return "unit" if signed else "tfidf"
     filled = np.nan_to_num(_dense(rows), copy=False)
+    if _share_a_unit(filled):
+        return "centred"
     if signed:
-        return "components" if _falls_steadily(filled.std(axis=0)) else "standard"
+        return "standard"
     totals = filled.sum(axis=1)
     totals = totals[totals > 0]
     if totals.std() < 0.01 * totals.mean():
@@ -43,10 +49,19 @@ def choose_scaling(rows: Matrix) -> str:
     return "counts" if long_tail and spread_out else "standard"
 
 
-def _falls_steadily(spreads: Floats) -> bool:
-    """Columns sorted by spread come from a decomposition, and z-scores would raise its noise to its signal."""
+def _share_a_unit(values: Floats) -> bool:
+    """Whether a narrow column means little information, so that z-scores would raise noise to the signal's size.
+
+    Columns that run between the same two bounds are pixels or ratings. Columns sorted by their spread come
+    from a decomposition.
+    """
+    low, high, spreads = values.min(axis=0), values.max(axis=0), values.std(axis=0)
+    if len(spreads) < 8 or not spreads.any():
+        return False
+    bounded = (high - low)[spreads > 0] >= 0.99 * (high.max() - low.min())
     ranks = np.argsort(np.argsort(-spreads))
-    return len(spreads) >= 8 and spreads[0] > 1.5 * spreads[-1] and bool(np.corrcoef(ranks, np.arange(len(ranks)))[0, 1] > 0.95)
+    falling = spreads[0] > 1.5 * spreads[-1] and np.corrcoef(ranks, np.arange(len(ranks)))[0, 1] > 0.95
+    return bool(bounded.mean() > 0.5 or (falling and low.max() < 0))
 
 
 @dataclass
@@ -68,14 +83,16 @@ class Scaler:
             values = _even_out(_dense(rows), self.kind, self.depth)
             values -= self.centre
             values *= self.factor
-            scaled = np.clip(values, -_Z_LIMIT, _Z_LIMIT, out=values).astype(np.float32)
+            if self.kind not in PAIRWISE:
+                np.clip(values, -_Z_LIMIT, _Z_LIMIT, out=values)
+            scaled = values.astype(np.float32)
             scaled[np.isnan(scaled)] = 0
             return scaled
         matrix = _csr(rows)
         if self.kind == "tfidf":
             matrix.data = np.log1p(np.maximum(matrix.data, 0)) * self.factor[matrix.indices]
         if self.kind != "none":
-            lengths = np.sqrt(matrix.power(2).sum(axis=1))
+            lengths = matrix.sum(axis=1) if self.kind == "graph" else np.sqrt(matrix.power(2).sum(axis=1))
             matrix.data /= np.repeat(np.maximum(lengths, TINY**2), np.diff(matrix.indptr))
         return matrix.astype(np.float32)
 
@@ -94,14 +111,17 @@ def fit_scaler(rows: Matrix, kind: str) -> Scaler:
     values -= centre
     values[gaps] = 0
     spread = np.sqrt(np.einsum("ij,ij->j", values, values) / known)
-    if kind == "components":
+    if kind in ("centred", *PAIRWISE):
         spread[:] = spread.max()
     varies = spread > TINY * np.abs(centre)  # a constant column still shows rounding error
     return Scaler(kind, centre, np.divide(1, spread, out=np.zeros_like(spread), where=varies), depth)
 
 
 def _even_out(values: Floats, kind: str, depth: float) -> Any:
-    """Remove the row totals of counts and histograms, and damp their large values."""
+    """Remove what belongs to a row as a whole, such as its total, and damp large counts."""
+    if kind in PAIRWISE:
+        products = values if kind == "kernel" else -0.5 * values**2
+        return products - np.nansum(products, axis=1, keepdims=True) / np.maximum((~np.isnan(products)).sum(axis=1, keepdims=True), 1)
     if kind not in ("counts", "histogram"):
         return values
     np.maximum(values, 0, out=values)

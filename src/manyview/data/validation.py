@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from manyview._arrays import Bools, Matrix, row_blocks
+from manyview._memory import require_memory
 from manyview.errors import InputError, some
 
 
@@ -21,11 +22,22 @@ class CheckedView:
     n_gaps: int  # empty cells in the other rows
 
 
+def is_anndata(view: Any) -> bool:
+    return not isinstance(view, pd.DataFrame) and hasattr(view, "obs_names")
+
+
 def check_view(name: str, view: Any) -> CheckedView:
-    """Check an array, sparse matrix or DataFrame. The values are not copied unless their type needs it."""
+    """Check an array, sparse matrix, DataFrame or AnnData. Values are copied only if their type needs it."""
+    ids = columns = None
     if isinstance(view, pd.Series):
         view = view.to_frame()
-    ids, columns = (view.index, view.columns) if isinstance(view, pd.DataFrame) else (None, None)
+    if isinstance(view, pd.DataFrame):
+        ids, columns = view.index, view.columns
+    elif is_anndata(view):
+        if view.X is None:
+            raise InputError(f"View {name!r} has no matrix X. Put the layer to use there.")
+        ids, columns, view = view.obs_names, view.var_names, view.X[:] if view.isbacked else view.X
+        columns = None if columns.has_duplicates else columns  # gene symbols often repeat
     for kind, index in (("id", ids), ("column name", columns)):
         if index is not None and index.has_duplicates:
             raise InputError(
@@ -59,6 +71,7 @@ def _numbers(name: str, view: Any) -> Matrix:
         return _frame_numbers(name, pd.DataFrame(view))
     if not sparse.issparse(view):
         return view
+    require_memory(64 * sum(view.shape), f"View {name!r}, of shape {view.shape},", "Check that shape.")
     matrix = sparse.csr_array(view)
     if not matrix.has_canonical_format:
         matrix = matrix.copy()
@@ -80,7 +93,7 @@ def _frame_numbers(name: str, frame: pd.DataFrame) -> Matrix:
         if wrong.any():
             raise InputError(
                 f"View {name!r}, row {wrong.idxmax()!r}, column {column!r}: {str(cells[wrong].iloc[0])!r} "
-                "is not a number. Correct the cell or remove the column."
+                "is not a number. Correct the cell, remove the column, or name it as `categorical` or `text`."
             )
         frame[column] = numbers
     return frame.to_numpy(dtype=float, na_value=np.nan)

@@ -18,13 +18,13 @@ def certainty(fused: FusedGraph, labels: Ints, alternatives: list[Ints], rng: np
     if not alternatives:
         _, vectors = graph_eigenvectors(fused.affinity, fused.n_clusters + max(EXTRA_EIGENVECTORS), rng)
         alternatives = [cut.labels for cut in best_cuts(fused.judge.spectral_cuts(vectors, fused.n_clusters, rng))]
-    sizes = np.bincount(labels)
+    sizes = np.bincount(labels, minlength=fused.n_clusters)
     stability, company = np.zeros(len(sizes)), np.zeros(len(labels))
     for other in alternatives:
         other_sizes = np.bincount(other)
         shared = np.bincount(labels * len(other_sizes) + other, minlength=len(sizes) * len(other_sizes))
         shared = shared.reshape(len(sizes), -1)
-        stability += (shared / (sizes[:, None] + other_sizes - shared)).max(axis=1)
+        stability += (shared / np.maximum(sizes[:, None] + other_sizes - shared, 1)).max(axis=1)
         company += shared[labels, other] / sizes[labels]
     confidence = fused.judge.support(labels) * company / len(alternatives)
     return np.clip(confidence, 0, 1), stability / len(alternatives)

@@ -5,9 +5,9 @@ from math import isqrt
 
 import numpy as np
 
-from manyview._arrays import Array, Floats, Ints, namespace, row_blocks, to_device, to_numpy
+from manyview._arrays import Array, Floats, Ints, namespace, row_blocks, to_device, to_numpy, unit_rows
 from manyview._threads import thread_map
-from manyview.graph.kmeans import group_means, lloyd
+from manyview.graph.kmeans import closeness, group_means, lloyd
 
 _CELL_SIZE = 128
 _CELLS_PER_POINT = 10
@@ -47,8 +47,11 @@ def top_k(scores: Array, k: int) -> tuple[Ints, Floats]:
     return columns, scores.take(columns + offsets)
 
 
-def find_neighbours(points: Floats, k: int, *, rows: Ints | None = None, device: str = "cpu") -> Neighbours:
-    """The `k` nearest other rows by inner product, among `rows` if given. Points should have unit length."""
+def find_neighbours(points: Floats, k: int, *, rows: Ints | None = None, device: str = "cpu", euclidean: bool = False) -> Neighbours:
+    """The `k` nearest other rows, among `rows` if given.
+
+    Similarity is the inner product, which suits unit rows, or else minus half the squared distance.
+    """
     if rows is None:
         rows = np.arange(len(points))
     elif len(rows) < len(points):
@@ -58,10 +61,14 @@ def find_neighbours(points: Floats, k: int, *, rows: Ints | None = None, device:
     similarities = np.zeros((len(points), k), dtype=points.dtype)
     resident = to_device(points, device)
     xp = namespace(resident)
+    halves = xp.vecdot(resident, resident) / 2
 
     def search(job: tuple[Ints, Ints | None]) -> None:
         queries, candidates = job
         scores = resident[queries] @ (resident if candidates is None else resident[candidates]).T
+        if euclidean:
+            scores -= halves if candidates is None else halves[candidates]
+            scores -= halves[queries][:, None]
         scores[np.arange(len(queries)), queries if candidates is None else np.searchsorted(candidates, queries)] = -xp.inf
         found, similarities[queries] = top_k(scores, k)
         indices[queries] = found if candidates is None else candidates[found]
@@ -69,18 +76,17 @@ def find_neighbours(points: Floats, k: int, *, rows: Ints | None = None, device:
     everyone = np.arange(len(points))
     exact = len(points) <= _EXACT_UP_TO or device != "cpu"
     if k > 0:
-        jobs = [(everyone[block], None) for block in row_blocks(len(points), len(points))] if exact else _cells(points, k)
+        jobs = [(everyone[block], None) for block in row_blocks(len(points), len(points))] if exact else _cells(points, k, euclidean)
         thread_map(search, jobs)
     return Neighbours(rows, rows[indices], similarities)
 
 
-def _cells(points: Floats, k: int) -> list[tuple[Ints, Ints | None]]:
+def _cells(points: Floats, k: int, euclidean: bool) -> list[tuple[Ints, Ints | None]]:
     """Each cell's members, and their candidates: all points that have the cell among their nearest few."""
     n_cells = len(points) // _CELL_SIZE
     sample = points[:: _CELL_SIZE // 32]
     centres = group_means(sample, lloyd(sample, sample[:: len(sample) // n_cells][:n_cells], 4), n_cells)
-    centres /= np.linalg.norm(centres, axis=1, keepdims=True) + 1e-12
-    near, _ = top_k(points @ centres.T, _CELLS_PER_POINT)
+    near, _ = top_k(closeness(points, centres if euclidean else unit_rows(centres)), _CELLS_PER_POINT)
     listed = np.zeros((n_cells, len(points)), dtype=bool)
     listed[near, np.arange(len(points))[:, None]] = True
     jobs: list[tuple[Ints, Ints | None]] = []

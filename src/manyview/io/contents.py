@@ -7,11 +7,21 @@ from typing import Any, Literal
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The options of `manyview.read` that single readers need."""
+    """The options of `manyview.read`, which documents them."""
 
     views: Sequence[str] = ()
     labels: str | None = None
+    part: Literal["train", "test"] | None = None
     samples: Literal["rows", "columns"] | None = None
+    id_column: str | None = None
+    header: int | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    split_prefix: str | None = None
+    text: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    drop: Sequence[str] = ()
+    layer: str | None = None
 
 
 @dataclass

@@ -3,9 +3,13 @@
 from pathlib import Path
 from typing import Any
 
+from zipfile import ZipFile
+
 from manyview._memory import require_memory
+from manyview.errors import InputError
 
 _COPIES = 2  # reading holds the data once as stored and once as a view
+_ALWAYS_ALLOWED, _MOST_PACKING = 2**26, 500
 
 
 def require_room(n_bytes: float) -> None:
@@ -24,3 +28,16 @@ def hdf5_bytes(path: Path) -> int:
     with h5py.File(path, "r") as file:
         file.visititems(note)
     return sum(sizes)
+
+
+def zip_bytes(path: Path) -> int:
+    """Python's zipfile never unpacks a member beyond the size that it claims."""
+    with ZipFile(path) as archive:
+        return sum(member.file_size for member in archive.infolist())
+
+
+def require_plausible(path: Path, n_bytes: int) -> None:
+    """Refuse packed text that unpacks further than real tables do, even those of mostly zeros."""
+    if n_bytes > _ALWAYS_ALLOWED + _MOST_PACKING * path.stat().st_size:
+        raise InputError(f"It unpacks to more than {_MOST_PACKING} times its size. If it is a real table, unpack it first.")
+    require_room(n_bytes)

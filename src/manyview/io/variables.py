@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,14 @@ LABEL_NAME = re.compile(
 _PART_NAME = re.compile(r"(?:(train|test|tr|te)_(.+))|(?:(.+?)(?:_(tr|te)|_?(train|test)))", re.IGNORECASE)
 
 
-def find_views(variables: dict[str, Any], options: ReadOptions) -> Contents:
-    """A cell of matrices wins over loose ones. Train and test variables are stacked, train first."""
+def find_views(variables: dict[str, Any], options: ReadOptions, by_rows: bool = False) -> Contents:
+    """A cell of matrices wins over loose ones. Train and test variables are stacked, train first.
+
+    `by_rows` says that the format's custom is samples in rows.
+    """
     variables = _flatten(variables)
+    if by_rows and not options.samples and len({value.shape[0] for value in variables.values() if _is_matrix(value)}) == 1:
+        options = replace(options, samples="rows")
     try:
         parts = _split_parts(variables)
         if not parts:

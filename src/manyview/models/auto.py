@@ -9,9 +9,8 @@ from manyview._arrays import Floats
 from manyview._threads import thread_map
 from manyview.graph.affinity import symmetric
 from manyview.graph.eigen import spectral_embedding
-from manyview.graph.fusion import Fusion
 from manyview.graph.partition import Cut, best_cuts, merge_cuts
-from manyview.models.base import MultiViewClusterer, Solution
+from manyview.models.base import MultiViewClusterer, Problem, Solution
 from manyview.models.jwhmsc.admm import Objective
 from manyview.models.jwhmsc.order_free import basis_eigenvectors, learn_affinity
 from manyview.models.options import Scaling, Seed, ViewWeights
@@ -32,7 +31,7 @@ class AutoCluster(MultiViewClusterer):
         How much each view counts. By default, by how well it agrees with another view. Views that a dict
         leaves out get 1.
     scaling : str, list or dict
-        For all views or for each: "auto", "tfidf", "counts", "histogram", "standard", "components", "unit"
+        For all views or for each: "auto", "tfidf", "counts", "histogram", "standard", "centred", "unit"
         or "none"; or "graph", "kernel" or "distance" for a precomputed square matrix.
     max_rank : int or None
         Each scaled view is compressed to at most this many principal axes. None keeps all.
@@ -64,7 +63,7 @@ class AutoCluster(MultiViewClusterer):
         view_weights: ViewWeights = None,
         scaling: Scaling = "auto",
         max_rank: int | None = 128,
-        device: str = "cpu",
+        device: str = "auto",
         random_state: Seed = 0,
     ):
         self.n_clusters = n_clusters
@@ -74,7 +73,8 @@ class AutoCluster(MultiViewClusterer):
         self.device = device
         self.random_state = random_state
 
-    def _solve(self, fusion: Fusion, n_clusters: int, rng: np.random.Generator) -> Solution:
+    def _solve(self, problem: Problem) -> Solution:
+        fusion, n_clusters, rng = problem.fusion, problem.n_clusters, problem.rng
         fused = fusion.graph(n_clusters)
         basis = basis_eigenvectors(fused, rng)
         learned, _ = learn_affinity(fusion, fused, basis, Objective())

@@ -1,9 +1,9 @@
 """The fit path that every estimator shares."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,33 +12,55 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from manyview._arrays import Floats, Ints
+from manyview._device import resolve_device
+from manyview._progress import track
 from manyview._threads import thread_map
 from manyview.data.encoding import Scores, ViewEncoder, encode, fit_encoder
+from manyview.data.matching import match_views
 from manyview.data.multiview import MultiView, Views, as_multiview
 from manyview.data.ordering import content_order
+from manyview.data.scaling import PAIRWISE
 from manyview.errors import InputError
 from manyview.graph.certainty import certainty
 from manyview.graph.count import ClusterCount, count_clusters
 from manyview.graph.fusion import Fusion
+from manyview.graph.landmarks import choose_landmarks
 from manyview.models.novelty import fit_spreads, strangeness
 from manyview.models.options import Scaling, Seed, ViewWeights, check_choice, check_count, check_scalings, check_view_weights
 from manyview.models.placement import Placed, fit_placement
 
+Value = TypeVar("Value")
+
+_POOL_ROWS = 200_000  # landmarks and networks draw on at most this many samples
+_ROWS_AT_ONCE = 50_000
+
+
+@dataclass
+class Problem:
+    """What a method is given. The landmarks are all of the samples, unless there are very many."""
+
+    fusion: Fusion  # of the landmarks
+    n_clusters: int
+    rng: np.random.Generator
+    scores: Scores
+    landmarks: Ints  # rows of `scores`
+
 
 @dataclass
 class Solution:
-    """What a method finds for the samples it is given."""
+    """What a method finds for the landmarks."""
 
     labels: Ints
     embedding: Floats
     alternatives: list[Ints] = field(default_factory=list)  # other partitions that were nearly as good
     explanation: str = ""
+    placement: Callable[[Scores], Placed] | None = None  # for a method that has its own way
 
 
 class MultiViewClusterer(ClusterMixin, BaseEstimator, ABC):
     """Checks, orders, scales and compresses the views, runs a method on them, and places new samples.
 
-    A method implements `_solve`. It sees the distinct samples in an order that depends on content alone.
+    A method implements `_solve`. It sees distinct samples, in an order that depends on their content alone.
     """
 
     n_clusters: int | Literal["auto"]
@@ -49,44 +71,58 @@ class MultiViewClusterer(ClusterMixin, BaseEstimator, ABC):
     random_state: Seed
 
     @abstractmethod
-    def _solve(self, fusion: Fusion, n_clusters: int, rng: np.random.Generator) -> Solution: ...
+    def _solve(self, problem: Problem) -> Solution: ...
 
     def _check(self, n_samples: int, n_views: int) -> None:
         """Refuse wrong options, and sizes that the method cannot take, before any work is done."""
 
-    def _fit_order(self, data: MultiView) -> tuple[Ints, Ints]:
-        return content_order(data)
+    def _keeps_row_order(self) -> bool:
+        return False
 
-    def _fit_placement(self, fusion: Fusion, solution: Solution) -> Callable[[Scores], Placed]:
-        return fit_placement(fusion.scores, fusion.weights, solution.labels, solution.embedding)
+    def _agree(self, value: Value) -> Value:
+        """The value that all processes of a distributed fit are to use."""
+        return value
 
     def fit(self, views: Views, y: None = None) -> Self:
         """Cluster the samples of `views`: a list or dict of matrices, or a MultiView. `y` is ignored."""
         data = as_multiview(views)
-        names = list(data.views)
+        names, in_order = list(data.views), self._keeps_row_order()
         weights = check_view_weights(self.view_weights, names)
-        rows, places = self._fit_order(data)
+        scalings = dict(zip(names, check_scalings(self.scaling, names), strict=True))
+        pairwise = [name for name, kind in scalings.items() if kind in PAIRWISE]
+        rows, places = (np.arange(len(data)),) * 2 if in_order else content_order(data, pairwise)
         self._check(len(rows), len(names))
         n_clusters = self._requested_clusters(len(data), len(rows))
-        encoders = self._fit_encoders(data, rows)
-        structure = np.array([encoder.structure for encoder in encoders])
-        fusion = Fusion(encode(encoders, data, rows), structure, weights, self.device)
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
-        solving, counting = rng.spawn(2)  # apart, so that asking for the chosen number gives the same fit
-        count = count_clusters(fusion, counting) if n_clusters is None else ClusterCount(n_clusters)
-        solution = self._solve(fusion, count.n_clusters, solving)
-        solution.labels = _largest_first(solution.labels)
+        device = resolve_device(self.device, len(rows))
+        # Apart, so that asking for the number of clusters that was chosen gives the same fit.
+        solving, counting = np.random.default_rng(check_random_state(self.random_state).randint(2**31)).spawn(2)
+
+        encoders = self._agree(self._fit_encoders(data, rows, scalings))
+        scores = encode(encoders, data, rows[:_POOL_ROWS])
+        landmarks = np.arange(len(scores)) if in_order else choose_landmarks(scores, solving)
+        fusion = Fusion(scores.take(landmarks), np.array([encoder.structure for encoder in encoders]), weights, device)
+        count = ClusterCount(n_clusters) if n_clusters else self._agree(count_clusters(fusion, counting))
+        solution = self._solve(Problem(fusion, count.n_clusters, solving, scores, landmarks))
+        placement = solution.placement or fit_placement(fusion.scores, fusion.weights, solution.labels, solution.embedding)
         confidence, stability = certainty(fusion.graph(count.n_clusters), solution.labels, solution.alternatives, solving)
 
-        self._encoders, self._placement = encoders, self._fit_placement(fusion, solution)
-        self._spreads = fit_spreads(fusion.scores, solution.labels)
-        self.view_names_, self.view_weights_ = names, fusion.weights
+        self._encoders, self._placement = encoders, placement
+        self._spreads = fit_spreads(fusion.scores, solution.labels, count.n_clusters)
+        self._renumbering = np.arange(count.n_clusters)
+        if len(landmarks) == len(rows):
+            labels, embedding, confidence = solution.labels[places], solution.embedding[places], confidence[places]
+        else:
+            labels, embedding, confidence = self._collect(data, "labels", "embedding", "confidence")
+        by_size = self._agree(np.argsort(-np.bincount(labels, minlength=count.n_clusters), kind="stable"))
+        self._renumbering = np.argsort(by_size)
+        self.ids_, self.labels_, self.embedding_, self.confidence_ = data.ids, self._renumbering[labels], embedding, confidence
+        self.n_clusters_, self.n_clusters_scores_, self.cluster_stability_ = count.n_clusters, count.scores, stability[by_size]
+        self.view_names_, self.view_weights_, self.view_agreement_ = names, fusion.weights, fusion.agreement
         self.scalings_ = {encoder.name: encoder.scaler.kind for encoder in encoders}
-        self.view_agreement_ = fusion.agreement
-        self.n_clusters_, self.n_clusters_scores_ = int(solution.labels.max()) + 1, count.scores
+        expansions = [encoder.expansion for encoder in encoders if encoder.expansion]
+        self.text_columns_ = [one.text for one in expansions if one.text]
+        self.categorical_columns_ = [column for one in expansions for column in one.categorical]
         self.explanation_ = " ".join(filter(None, [count.explanation, solution.explanation]))
-        self.confidence_, self.cluster_stability_ = confidence[places], stability
-        self.ids_, self.labels_, self.embedding_ = data.ids, solution.labels[places], solution.embedding[places]
         return self
 
     def _requested_clusters(self, n_samples: int, n_distinct: int) -> int | None:
@@ -98,36 +134,47 @@ class MultiViewClusterer(ClusterMixin, BaseEstimator, ABC):
             raise InputError(f"n_clusters is {n_clusters}, but there are only {n_distinct}{distinct} samples.")
         return n_clusters
 
-    def _fit_encoders(self, data: MultiView, rows: Ints) -> list[ViewEncoder]:
-        names = list(data.views)
+    def _fit_encoders(self, data: MultiView, rows: Ints, scalings: dict[str, str]) -> list[ViewEncoder]:
         rank = None if self.max_rank is None else check_count("max_rank", self.max_rank)
-        jobs = zip(names, check_scalings(self.scaling, names), strict=True)
-        return thread_map(lambda job: fit_encoder(data, job[0], rows, job[1], rank), jobs)
+        return thread_map(lambda name: fit_encoder(data, name, rows, scalings[name], rank), scalings)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The fitted samples' clusters and confidence, in a table by id."""
+        check_is_fitted(self, "ids_", msg="This %(name)s holds no samples: fit it, or use `assign` on a loaded model.")
+        return pd.DataFrame({"cluster": self.labels_, "confidence": self.confidence_}, index=pd.Index(self.ids_, name="id"))
 
     def fit_transform(self, views: Views, y: None = None) -> Floats:
-        return self.fit(views).embedding_
+        return np.asarray(self.fit(views).embedding_)
 
     def predict(self, views: Views) -> Ints:
         """The cluster of each new sample. Views may be left out: None in a list, or no key in a dict."""
-        return self._place(views).labels
+        return np.asarray(self._collect(self.prepare(views), "labels")[0])
 
     def assign(self, views: Views) -> pd.DataFrame:
         """As `predict`, in a table by id, with a confidence and a flag on the samples that fit no cluster."""
-        data = self._as_known_views(views)
-        scores = self._encode(data)
-        placed = self._placement(scores)
-        strange = strangeness(self._spreads, self.view_weights_, scores, placed.labels)
-        confidence = placed.confidence / np.maximum(strange, 1) ** 2
-        columns = {"cluster": placed.labels, "confidence": confidence, "outlier": strange > 1}
-        return pd.DataFrame(columns, index=pd.Index(data.ids, name="id"))
+        data, tables = self.prepare(views), []
+        for scores, placed in self._place(data):
+            strange = strangeness(self._spreads, self.view_weights_, scores, placed.labels)
+            confidence = placed.confidence / np.maximum(strange, 1) ** 2
+            tables.append(pd.DataFrame({"cluster": self._renumbering[placed.labels], "confidence": confidence, "outlier": strange > 1}))
+        return pd.concat(tables).set_index(pd.Index(data.ids, name="id"))
 
     def transform(self, views: Views) -> Floats:
         """New samples in the space of `embedding_`, from any subset of the views."""
-        return self._place(views).embedding
+        return np.asarray(self._collect(self.prepare(views), "embedding")[0])
+
+    def transform_shared(self, views: Views) -> Floats:
+        """New samples in the space that all views share, where samples with different views can be compared."""
+        return np.asarray(self._collect(self.prepare(views), "shared")[0])
 
     def transform_view(self, X: Any, view: str | int) -> Floats:
-        """Embed the rows of one view, given by name or position. All views land in the same space."""
-        return self.transform({self._view_name(view): X})
+        """The rows of one view, given by name or position, in the space that all views share."""
+        return self.transform_shared({self._view_name(view): X})
+
+    def prepare(self, views: Views) -> MultiView:
+        """New data as a MultiView, under the model's names for its views."""
+        check_is_fitted(self)
+        return match_views(self._encoders, views)
 
     def _view_name(self, view: str | int) -> str:
         check_is_fitted(self)
@@ -136,22 +183,18 @@ class MultiViewClusterer(ClusterMixin, BaseEstimator, ABC):
             return names[view]
         return check_choice("The view", view, names)
 
-    def _as_known_views(self, views: Views) -> MultiView:
-        check_is_fitted(self)
-        data = as_multiview(views, self.view_names_)
-        for name in data.views:
-            self._view_name(name)
-        return data
+    def _place(self, data: MultiView) -> Iterator[tuple[Scores, Placed]]:
+        for start in track(range(0, len(data), _ROWS_AT_ONCE), "Placing samples"):
+            scores = encode(self._encoders, data, np.arange(start, min(start + _ROWS_AT_ONCE, len(data))))
+            yield scores, self._placement(scores)
 
-    def _encode(self, data: MultiView) -> Scores:
-        return encode(self._encoders, data, np.arange(len(data)))
-
-    def _place(self, views: Views) -> Placed:
-        scores = self._encode(self._as_known_views(views))
-        return self._placement(scores)
-
-
-def _largest_first(labels: Ints) -> Ints:
-    """Number the clusters from 0 by falling size."""
-    _, dense, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    return np.argsort(np.argsort(-sizes, kind="stable"))[dense]
+    def _collect(self, data: MultiView, *fields: str) -> list[Any]:
+        """The named fields of every sample's placement. Only these are held for all samples at once."""
+        results: list[Any] = []
+        for number, (_, placed) in enumerate(self._place(data)):
+            placed.labels = self._renumbering[placed.labels]
+            parts = [getattr(placed, name) for name in fields]
+            results = results or [np.empty((len(data), *part.shape[1:]), dtype=part.dtype) for part in parts]
+            for result, part in zip(results, parts, strict=True):
+                result[number * _ROWS_AT_ONCE :][: len(part)] = part
+        return results

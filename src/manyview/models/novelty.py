@@ -25,8 +25,7 @@ class Spread:
         return np.asarray((scores - self.means[labels]) ** 2 @ self.precision / self.widths[labels])
 
 
-def fit_spreads(scores: Scores, labels: Ints) -> list[Spread]:
-    n_clusters = int(labels.max()) + 1
+def fit_spreads(scores: Scores, labels: Ints, n_clusters: int) -> list[Spread]:
     return [_fit_spread(view[has], labels[has], n_clusters) for view, has in zip(scores.views, scores.present, strict=True)]
 
 

@@ -28,6 +28,11 @@ class Placed:
     labels: Ints
     embedding: Floats
     confidence: Floats
+    shared: Floats  # in the space where all views are comparable
+
+    @staticmethod
+    def join(parts: list["Placed"]) -> "Placed":
+        return Placed(*(np.concatenate(values) for values in zip(*(vars(part).values() for part in parts), strict=True)))
 
 
 @dataclass
@@ -57,8 +62,8 @@ class Placement:
                     outputs[rows] += regression(view[rows], share > 0) * share[:, None]
 
         thread_map(place, row_blocks(len(scores), len(self.regressions[0].centres)))
-        support = outputs[:, : self.n_clusters]
-        return Placed(support.argmax(axis=1), outputs[:, self.n_clusters :], np.clip(support.max(axis=1), 0, 1))
+        support, embedding = outputs[:, : self.n_clusters], outputs[:, self.n_clusters :]
+        return Placed(support.argmax(axis=1), embedding, np.clip(support.max(axis=1), 0, 1), embedding)
 
 
 def fit_placement(scores: Scores, weights: Floats, labels: Ints, embedding: Floats) -> Placement:

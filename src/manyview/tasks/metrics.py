@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 from sklearn import metrics
 
+from manyview._arrays import Floats, row_blocks, unit_rows
+from manyview._threads import thread_map
 from manyview.errors import InputError
 
 
@@ -43,3 +45,29 @@ def clustering_scores(labels: ArrayLike, clusters: ArrayLike) -> dict[str, float
         "purity": table.max(axis=0).sum() / len(truth),
     }
     return {name: float(score) for name, score in scores.items()}
+
+
+def recognition_scores(labels: ArrayLike, guesses: ArrayLike) -> dict[str, float]:
+    """Accuracy, and F-measure and precision averaged over the classes by their size."""
+    labels, guesses = labelled_pairs(labels, guesses)
+    truth, found = np.split(pd.factorize(np.concatenate([labels, guesses]))[0], 2)
+    precision, _, f_measure, _ = metrics.precision_recall_fscore_support(truth, found, average="weighted", zero_division=0)
+    return {"acc": float(np.mean(truth == found)), "f_measure": float(f_measure), "precision": float(precision)}
+
+
+def mean_average_precision(queries: Floats, query_labels: ArrayLike, gallery: Floats, gallery_labels: ArrayLike) -> float:
+    """MAP over the whole ranking by cosine. An item is relevant if it has the query's label."""
+    codes = pd.factorize(np.concatenate([query_labels, gallery_labels]))[0]
+    wanted, classes = codes[: len(queries)], codes[len(queries) :]
+    # Ties are broken in a fixed random order, or a gallery sorted by class would profit from them.
+    shuffle = np.random.default_rng(0).permutation(len(gallery))
+    gallery, classes = unit_rows(gallery)[shuffle], classes[shuffle]
+
+    def summed_precision(rows: slice) -> float:
+        relevant = classes[np.argsort(-(queries[rows] @ gallery.T), axis=1)] == wanted[rows, None]
+        query, rank = np.nonzero(relevant)
+        counts = relevant.sum(axis=1)
+        found_so_far = np.arange(1, len(rank) + 1) - (np.cumsum(counts) - counts)[query]
+        return float(np.sum(found_so_far / (rank + 1) / counts[query]))
+
+    return sum(thread_map(summed_precision, row_blocks(len(queries), len(gallery)))) / len(queries)

@@ -13,7 +13,7 @@ from manyview.graph.eigen import graph_eigenvectors
 from manyview.graph.fusion import Fusion
 from manyview.graph.kmeans import kmeans
 from manyview.graph.partition import best_cuts
-from manyview.models.base import MultiViewClusterer, Solution
+from manyview.models.base import MultiViewClusterer, Problem, Solution
 from manyview.models.jwhmsc import order_free, row_order
 from manyview.models.jwhmsc.admm import Objective, Schedule
 from manyview.models.options import Scaling, Seed, ViewWeights, check_amount, check_choice, check_count
@@ -71,7 +71,7 @@ class JWHMSC(MultiViewClusterer):
         view_weights: ViewWeights = None,
         scaling: Scaling = "auto",
         max_rank: int | None = 128,
-        device: str = "cpu",
+        device: str = "auto",
         random_state: Seed = 0,
     ):
         self.n_clusters = n_clusters
@@ -112,12 +112,11 @@ class JWHMSC(MultiViewClusterer):
             needed = 8 * row_order.MATRICES_PER_VIEW * n_views * n_samples**2
             require_memory(needed, f"The row-order form on {n_samples:,} samples", "Use JWHMSC's default basis.")
 
-    def _fit_order(self, data: MultiView) -> tuple[Ints, Ints]:
-        if self.basis == "row_order":
-            return np.arange(len(data)), np.arange(len(data))
-        return super()._fit_order(data)
+    def _keeps_row_order(self) -> bool:
+        return self.basis == "row_order"
 
-    def _solve(self, fusion: Fusion, n_clusters: int, rng: np.random.Generator) -> Solution:
+    def _solve(self, problem: Problem) -> Solution:
+        fusion, n_clusters, rng = problem.fusion, problem.n_clusters, problem.rng
         objective, schedule = self._objective(), self._schedule()
         if self.basis == "row_order":
             affinity, residuals = row_order.learn_affinity(fusion, objective, schedule)

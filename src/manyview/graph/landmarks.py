@@ -1,0 +1,43 @@
+"""Pick the samples that stand for a large data set."""
+
+import numpy as np
+
+from manyview._arrays import Ints, row_blocks
+from manyview._threads import thread_map
+from manyview.data.encoding import Scores
+from manyview.graph.fusion import join
+from manyview.graph.kmeans import group_means
+from manyview.graph.lens import make_lens
+
+MOST_LANDMARKS = 20_000
+_ANCHORS_PER_ROUND, _ROUNDS = 256, 3
+
+
+def choose_landmarks(scores: Scores, rng: np.random.Generator) -> Ints:
+    """Ascending row numbers: all of them for small data, else a sample that favours thinly peopled regions.
+
+    A uniform sample leaves a rare cluster too few members to be found. Here anchors are added where samples
+    are far from those so far, and a sample's chance falls with the number that share its anchor.
+    """
+    if len(scores) <= MOST_LANDMARKS:
+        return np.arange(len(scores))
+    views = [make_lens(view, has, 10.0)(view, has) for view, has in zip(scores.views, scores.present, strict=True)]
+    points = join(views, np.ones(len(views)))
+    cells, likeness = np.zeros(len(points), dtype=np.intp), np.full(len(points), -1, dtype=np.float32)
+    for first in range(0, _ROUNDS * _ANCHORS_PER_ROUND, _ANCHORS_PER_ROUND):
+        anchors = points[_sample((1.001 - likeness) ** 4, _ANCHORS_PER_ROUND, rng)]
+
+        def assign(rows: slice, anchors=anchors, first=first) -> None:
+            products = points[rows] @ anchors.T
+            nearest = products.argmax(axis=1)
+            best = products[np.arange(len(nearest)), nearest]
+            closer = best > likeness[rows]
+            cells[rows][closer], likeness[rows][closer] = first + nearest[closer], best[closer]
+
+        thread_map(assign, row_blocks(len(points), _ANCHORS_PER_ROUND))
+    return np.sort(_sample(1 / np.bincount(cells)[cells], MOST_LANDMARKS, rng))
+
+
+def _sample(odds: np.ndarray, count: int, rng: np.random.Generator) -> Ints:
+    """Without replacement, by the exponential race."""
+    return np.argpartition(rng.exponential(size=len(odds)) / odds, count)[:count]

@@ -1,0 +1,47 @@
+"""Write files so that a failure leaves the earlier ones whole, and never over someone else's."""
+
+import os
+import secrets
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from manyview.errors import InputError
+
+
+def check_output(path: Path, signature: bytes, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a path that cannot be written, or that holds anything but an earlier file with this signature."""
+    try:
+        if path.exists():
+            if any(source.exists() and path.samefile(source) for source in inputs):
+                raise InputError(f"{path} is one of the inputs. Choose another output.")
+            if not path.is_file():
+                raise InputError(f"{path} is not a file. Choose another output.")
+            with path.open("r+b") as file:
+                start = file.read(1024)
+            if start and signature not in start:
+                raise InputError(f"{path} exists and is not an earlier result. Move it, or choose another output.")
+        folder = next(folder for folder in path.resolve().parents if folder.exists())
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def write_files(contents: Mapping[Path, bytes]) -> None:
+    """Write all the files beside their places, and only then move them in."""
+    targets = {path.resolve(): content for path, content in contents.items()}
+    drafts = {path: path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp") for path in targets}
+    try:
+        for path, draft in drafts.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with draft.open("xb") as file:
+                if path.exists():
+                    draft.chmod(path.stat().st_mode)
+                file.write(targets[path])
+                file.flush()
+                os.fsync(file.fileno())
+        for path, draft in drafts.items():
+            draft.replace(path)
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)

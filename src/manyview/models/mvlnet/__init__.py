@@ -1,0 +1,1 @@
+"""The multi-view Laplacian network. Only training imports PyTorch."""

@@ -1,0 +1,128 @@
+"""The MvLNet estimator."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, Self, TypeVar
+
+from manyview.models.base import MultiViewClusterer, Problem, Solution
+from manyview.models.mvlnet.recipe import PRESETS, Recipe, paper_options
+from manyview.models.options import Scaling, Seed, ViewWeights, check_amount, check_choice, check_count
+
+Value = TypeVar("Value")
+
+
+class MvLNet(MultiViewClusterer):
+    """A deep spectral network: one embedding network per view, all mapping into one space.
+
+    With Y_v the outputs of view v, kept orthogonal by a Cholesky layer, it minimises
+
+        (1 - cross_view_weight) mean |y_i^v - y_j^v|^2 + cross_view_weight mean |y_i^v - y_i^p|^2,
+
+    the first mean over neighbours i and j, the second over views v and p. Pick it for search from one view
+    into another, and for large data whose new samples often come with one view.
+
+    `transform_view` gives a view's outputs. `transform` and `embedding_` hold all views' outputs side by side,
+    followed by each view's leading principal axes, which keep the detail that recognition needs.
+
+    Parameters
+    ----------
+    n_clusters : int or "auto"
+    n_components : int, optional
+        Outputs per view. By default one fewer than the clusters, which is all that centred outputs need.
+    cross_view_weight : float
+        The article's lambda, but between two means, so that it does not depend on the batch size. At 0 the
+        views are not aligned. Under `from_paper` it weighs the article's own sums.
+    autoencoder : bool
+        Feed the networks an autoencoder's codes in place of principal components.
+    siamese : bool
+        Learn a metric from the neighbours, and take each view's neighbours anew in it.
+    affinity : "fused" or "knn"
+        Neighbours from the fused graph of all views, or from each view alone as in the article.
+    self_training : bool
+        Cluster the first outputs, and train on with each cluster's members as neighbours.
+    recipe : Recipe, optional
+        Widths, batch sizes, rates and epochs.
+    checkpoint : path, optional
+        Training saves itself here after each epoch, and resumes from here if the file exists.
+    distributed : bool
+        Train with the other ranks of `torch.distributed`, each of which passes its own rows to `fit`.
+    view_weights, scaling, max_rank, device, random_state
+        As for `AutoCluster`.
+
+    Attributes
+    ----------
+    loss_history_ : dict of str -> list of float
+        The mean loss of each epoch, for each network trained.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | Literal["auto"] = "auto",
+        *,
+        n_components: int | None = None,
+        cross_view_weight: float = 0.85,
+        autoencoder: bool = False,
+        siamese: bool = False,
+        affinity: Literal["fused", "knn"] = "fused",
+        self_training: bool = True,
+        recipe: Recipe | None = None,
+        checkpoint: str | PathLike[str] | None = None,
+        distributed: bool = False,
+        view_weights: ViewWeights = None,
+        scaling: Scaling = "auto",
+        max_rank: int | None = 128,
+        device: str = "auto",
+        random_state: Seed = 0,
+    ):
+        self.n_clusters = n_clusters
+        self.n_components = n_components
+        self.cross_view_weight = cross_view_weight
+        self.autoencoder = autoencoder
+        self.siamese = siamese
+        self.affinity = affinity
+        self.self_training = self_training
+        self.recipe = recipe
+        self.checkpoint = checkpoint
+        self.distributed = distributed
+        self.view_weights = view_weights
+        self.scaling = scaling
+        self.max_rank = max_rank
+        self.device = device
+        self.random_state = random_state
+
+    @classmethod
+    def from_paper(cls, preset: str, *, max_epochs: int | None = None, **options: Any) -> Self:
+        """The released settings for "noisy_mnist", "caltech101_20" or "wikipedia", with alternating training.
+
+        A full run takes hours on a CPU; `max_epochs` shortens every stage. `options` override the preset's.
+        """
+        return cls(**paper_options(check_choice("preset", preset, PRESETS), max_epochs) | options)
+
+    def _check(self, n_samples: int, n_views: int) -> None:
+        check_amount("cross_view_weight", self.cross_view_weight, most=1)
+        check_choice("affinity", self.affinity, ("fused", "knn"))
+        if self.n_components is not None:
+            check_count("n_components", self.n_components)
+
+    def _agree(self, value: Value) -> Value:
+        from manyview.models.mvlnet.ranks import Ranks
+
+        return Ranks(self.distributed).first(value)
+
+    def _solve(self, problem: Problem) -> Solution:
+        import joblib
+
+        from manyview.models.mvlnet.pipeline import Modules, Pipeline
+        from manyview.models.mvlnet.ranks import Ranks
+        from manyview.models.mvlnet.training import Trainer
+
+        modules = Modules(
+            self.n_components, self.cross_view_weight, self.autoencoder, self.siamese, self.affinity, self.self_training, self.recipe or Recipe()
+        )
+        seed, path = int(problem.rng.integers(2**31)), None if self.checkpoint is None else Path(self.checkpoint)
+        fingerprint = joblib.hash((modules, seed, problem.n_clusters, problem.scores, problem.fusion.weights)) if path else ""
+        trainer = Trainer(seed, problem.fusion.device, Ranks(self.distributed), path, fingerprint)
+        networks, cuts = Pipeline(problem, modules, trainer).run()
+        self.loss_history_ = trainer.history
+        placed = networks(problem.fusion.scores)
+        return Solution(placed.labels, placed.embedding, cuts, placement=networks)

@@ -1,0 +1,49 @@
+"""The processes that train one model together. With one process, every operation here does nothing."""
+
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, distributed
+
+Value = TypeVar("Value")
+
+
+class _SumOverRanks(torch.autograd.Function):
+    @staticmethod
+    def forward(_: Any, tensor: Tensor) -> Tensor:
+        total = tensor.clone(memory_format=torch.contiguous_format)
+        distributed.all_reduce(total)
+        return total
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> Tensor:
+        return _SumOverRanks.forward(context, gradients[0])
+
+
+@dataclass(frozen=True)
+class Ranks:
+    together: bool = False
+
+    @property
+    def rank(self) -> int:
+        return distributed.get_rank() if self.together else 0
+
+    def sum(self, tensor: Tensor) -> Tensor:
+        """The sum over ranks. Gradients pass through it."""
+        return _SumOverRanks.apply(tensor) if self.together else tensor  # type: ignore[no-untyped-call]
+
+    def mean(self, tensor: Tensor) -> Tensor:
+        return self.sum(tensor) / distributed.get_world_size() if self.together else tensor
+
+    def average_gradients(self, parameters: list[Tensor]) -> None:
+        if self.together:
+            gradients = [part.grad for part in parameters if part.grad is not None]
+            torch.nn.utils.vector_to_parameters(self.mean(torch.nn.utils.parameters_to_vector(gradients)), gradients)
+
+    def first(self, value: Value) -> Value:
+        """The first rank's value."""
+        box = [value]
+        if self.together:
+            distributed.broadcast_object_list(box)
+        return box[0]

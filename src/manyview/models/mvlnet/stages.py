@@ -1,0 +1,185 @@
+"""The three kinds of network that MvLNet trains: autoencoder, Siamese and embedding."""
+
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from manyview.models.mvlnet import losses
+from manyview.models.mvlnet.orthogonal import OrthogonalLayer
+from manyview.models.mvlnet.perceptron import Perceptron
+from manyview.models.mvlnet.recipe import Recipe, Schedule
+from manyview.models.mvlnet.training import Trainer
+
+_ROWS_AT_ONCE = 8192
+_LEAST_AGREEMENT = 0.2  # clusters that only one view can tell apart must stay apart
+_ROWS_PER_OUTPUT = 3  # the orthogonal layer needs a batch well above its width
+
+
+@dataclass
+class Inputs:
+    """What the networks of all views are fed, padded with zeros to one width."""
+
+    rows: Tensor  # views x samples x columns
+    present: Tensor  # views x samples, 0 or 1
+    shares: Tensor  # views x samples, summing to 1 over the views
+    noise: Tensor  # views x 1 x columns
+
+    def __len__(self) -> int:
+        return self.rows.shape[1]
+
+    def take(self, samples: Tensor) -> "Inputs":
+        return Inputs(self.rows[:, samples], self.present[:, samples], self.shares[:, samples], self.noise)
+
+    def pick(self, samples: Tensor) -> tuple[Tensor, Tensor]:
+        """Rows and their presence, for sample numbers that are given per view or once for all."""
+        views = torch.arange(len(self.rows), device=samples.device)[:, None]
+        return self.rows[views, samples], self.present[views, samples]
+
+    @torch.no_grad()
+    def through(self, network: Perceptron) -> Tensor:
+        return torch.cat([network(block) for block in self.rows.split(_ROWS_AT_ONCE, dim=1)], dim=1)
+
+
+def train_autoencoder(trainer: Trainer, inputs: Inputs, recipe: Recipe) -> tuple[Perceptron, Inputs]:
+    """A denoising autoencoder per view. Returns the encoders, and their codes as the next stage's inputs."""
+    n_views, _, width = inputs.rows.shape
+    widths = (width, *recipe.autoencoder_widths)
+    encoder, decoder = trainer.perceptron(n_views, widths), trainer.perceptron(n_views, widths[::-1])
+
+    def batch_loss() -> Tensor:
+        rows, present = inputs.pick(trainer.batch(len(inputs), recipe.autoencoder_schedule.batch_size))
+        rebuilt = decoder(encoder(trainer.jitter(rows, inputs.noise)))
+        return (losses.squared_distances(rebuilt, rows) * present).mean() / width
+
+    trainer.run("autoencoder", encoder.parameters + decoder.parameters, batch_loss, recipe.autoencoder_schedule)
+    layer = _set_from_all_rows(trainer, encoder, inputs)
+    spread = torch.linalg.inv(layer.transform).square().sum(dim=1, keepdim=True).mean(dim=2, keepdim=True).sqrt()
+    encoder = encoder.then(layer.mean, torch.eye(widths[-1], device=trainer.device) / spread)
+    noise = inputs.noise[..., :1] * min(widths[-1] / width, 1) ** 0.5
+    return encoder, replace(inputs, rows=inputs.through(encoder), noise=noise)
+
+
+def train_siamese(trainer: Trainer, inputs: Inputs, partners: Tensor, recipe: Recipe) -> Tensor:
+    """Each view's rows in a space where listed partners are close and random pairs are a margin apart."""
+    network = trainer.perceptron(len(inputs.rows), (inputs.rows.shape[2], *recipe.siamese_widths))
+    alike = torch.tensor([[True], [False]], device=trainer.device)
+
+    def batch_loss() -> Tensor:
+        anchors = trainer.batch(len(inputs), recipe.siamese_schedule.batch_size // 2)
+        strangers = trainer.draw(len(inputs), len(partners), len(anchors))
+        rows, present = inputs.pick(torch.cat([_with_partners(trainer, anchors, partners), strangers], dim=1))
+        outputs, present = network(trainer.jitter(rows, inputs.noise)).unflatten(1, (3, -1)), present.unflatten(1, (3, -1))
+        pairs = losses.contrastive_loss(outputs[:, :1], outputs[:, 1:], alike)
+        return (pairs * present[:, :1] * present[:, 1:]).mean()
+
+    trainer.run("Siamese network", network.parameters, batch_loss, recipe.siamese_schedule)
+    return inputs.through(network)
+
+
+def train_on_pairs(
+    trainer: Trainer, name: str, network: Perceptron, inputs: Inputs, partners: Tensor, weight: float, schedule: Schedule
+) -> Perceptron:
+    """Train the embedding on rows and one sampled partner of each, which estimates equation (7) up to a factor.
+
+    `partners` lists candidates for each sample: views x samples x draws, or one list for all views.
+    """
+    layer = _orthogonal_layer(trainer, network)
+    width = network.weights[-1].shape[2]
+    size = min(max(schedule.batch_size, _ROWS_PER_OUTPUT * width), len(inputs))
+
+    def batch_loss() -> Tensor:
+        samples = _with_partners(trainer, trainer.batch(len(inputs), size), partners)
+        rows, present = inputs.pick(samples)
+        outputs = layer(network(trainer.jitter(rows, inputs.noise)), present)
+        common = samples[0] if len(samples) == 1 else samples[0, :size]  # the rows that all views were given
+        shares = inputs.shares[:, common]
+        within = losses.within_view_loss(outputs[:, :size], outputs[:, size:], shares[:, :size] * present[:, size:])
+        outputs = outputs[:, : len(common)]
+        cross = losses.cross_view_loss(outputs @ _alignment(trainer, outputs, shares), shares)
+        return losses.total_loss(within / size, cross, weight) / width
+
+    trainer.run(name, network.parameters, batch_loss, schedule)
+    network = _with_final_layer(trainer, network, inputs)
+    return network.then(0, _alignment(trainer, inputs.through(network), inputs.shares)) if weight else network
+
+
+@torch.no_grad()
+def weigh_by_agreement(trainer: Trainer, network: Perceptron, inputs: Inputs) -> Perceptron:
+    """Scale each direction of the outputs by how well the views agree on it, as in canonical correlation.
+
+    Agreement is measured on noisy inputs, where what was learned by heart does not count.
+    """
+    trainer.generator.manual_seed(0)
+    noisy = replace(inputs, rows=trainer.jitter(inputs.rows, inputs.noise))
+    weighted = noisy.through(network) * inputs.shares[..., None]
+    mean = weighted.sum(dim=0)
+    agreement, directions = torch.linalg.eigh(trainer.ranks.sum(mean.T @ mean - (weighted.mT @ weighted).sum(dim=0)))
+    if agreement[-1] < 1:  # no sample has two views
+        return network
+    return network.then(0, (directions * (agreement / agreement[-1]).clamp(min=_LEAST_AGREEMENT)).flip(1))
+
+
+@torch.no_grad()
+def _alignment(trainer: Trainer, outputs: Tensor, shares: Tensor) -> Tensor:
+    """For each view, the rotation or reflection that brings its outputs nearest to the weightiest view's.
+
+    It costs the other terms nothing, and gradient descent cannot find a reflection for itself.
+    """
+    weighted = outputs * shares[..., None].sqrt()
+    reference = weighted[trainer.ranks.sum(shares.sum(dim=1)).argmax()]
+    left, _, right = torch.linalg.svd(trainer.ranks.sum(weighted.mT @ reference))
+    return torch.matmul(left, right)
+
+
+def train_alternating(trainer: Trainer, network: Perceptron, inputs: Inputs, metric: Tensor, weight: float, recipe: Recipe) -> Perceptron:
+    """The article's training: set the orthogonal layer on one batch, then take a gradient step on another.
+
+    The affinity is equation (15) among the second batch's nearest rows in `metric`.
+    """
+    layer = _orthogonal_layer(trainer, network, centre=False).eval()
+    size = min(recipe.embedding_schedule.batch_size, len(inputs))
+    views = torch.arange(len(inputs.rows), device=trainer.device)[:, None, None]
+
+    def nearest(samples: Tensor, k: int) -> tuple[Tensor, Tensor]:
+        distances = torch.cdist(metric[:, samples], metric[:, samples])
+        return distances.masked_fill(inputs.present[:, None, samples] == 0, torch.inf).topk(min(k, size), largest=False)
+
+    trainer.generator.manual_seed(0)
+    scales = nearest(trainer.batch(len(inputs), size), recipe.scale_neighbour)[0][..., -1].median(dim=1).values
+    scales = scales.nan_to_num(posinf=1).clamp(min=1e-6)[:, None, None]
+
+    def batch_loss() -> Tensor:
+        with torch.no_grad():
+            rows, present = inputs.pick(trainer.batch(len(inputs), size))
+            layer.fit(network(rows), present)
+        samples = trainer.batch(len(inputs), size)
+        outputs, shares = layer(network(inputs.rows[:, samples])), inputs.shares[:, samples]
+        distances, neighbours = nearest(samples, recipe.batch_neighbours or 1)
+        affinities = torch.exp(-0.5 * (distances / scales).square()) * shares[..., None]
+        within = losses.within_view_loss(outputs[:, :, None], outputs[views, neighbours], affinities)
+        return losses.total_loss(within / size**2, losses.cross_view_loss(outputs, shares), weight)
+
+    trainer.run("embedding", network.parameters, batch_loss, recipe.embedding_schedule)
+    return _with_final_layer(trainer, network, inputs, centre=False)
+
+
+def _with_partners(trainer: Trainer, anchors: Tensor, partners: Tensor) -> Tensor:
+    drawn = partners[:, anchors, trainer.draw(partners.shape[2], len(anchors))]
+    return torch.cat([anchors.expand_as(drawn), drawn], dim=1)
+
+
+def _orthogonal_layer(trainer: Trainer, network: Perceptron, centre: bool = True) -> OrthogonalLayer:
+    n_views, _, width = network.weights[-1].shape
+    return OrthogonalLayer(n_views, width, centre=centre, distributed=trainer.ranks.together).to(trainer.device)
+
+
+def _set_from_all_rows(trainer: Trainer, network: Perceptron, inputs: Inputs, centre: bool = True) -> OrthogonalLayer:
+    layer = _orthogonal_layer(trainer, network, centre)
+    layer.fit(inputs.through(network), inputs.present)
+    return layer
+
+
+def _with_final_layer(trainer: Trainer, network: Perceptron, inputs: Inputs, centre: bool = True) -> Perceptron:
+    layer = _set_from_all_rows(trainer, network, inputs, centre)
+    return network.then(layer.mean, layer.transform)

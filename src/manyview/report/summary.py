@@ -1,0 +1,64 @@
+"""What was read and what was found, as plain values fit for JSON."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from manyview.data.encoding import scaling_of
+from manyview.data.multiview import MultiView
+from manyview.data.ordering import content_order
+
+
+def describe(data: MultiView, scalings: dict[str, str] | None = None) -> dict[str, Any]:
+    """How the input was understood. Without `scalings`, they are the ones that a fit would choose."""
+    if scalings is None:
+        order = content_order(data)[0]
+        scalings = {name: scaling_of(data, name, order) for name in data.views}
+    views = [
+        {
+            "name": name,
+            "columns": view.shape[1],
+            "storage": "sparse" if sparse.issparse(view) else "dense",
+            "scaling": scalings[name],
+            "samples_without": int((~data.present[name]).sum()),
+            "cells_filled": data.n_gaps[name],
+        }
+        for name, view in data.views.items()
+    ]
+    labels = pd.Series([] if data.labels is None else data.labels).dropna()
+    parts = {} if data.parts is None else {str(part): int(size) for part, size in pd.Series(data.parts).value_counts().items()}
+    return {
+        "samples": len(data),
+        "first_ids": list(map(str, data.ids[:3])) if data.has_ids else [],
+        "labelled": len(labels),
+        "classes": labels.nunique(),
+        "parts": parts,
+        "views": views,
+        "notes": data.notes,
+    }
+
+
+def summarise(model: Any, data: MultiView) -> dict[str, Any]:
+    """`describe`, with the results of a model that was fitted on this data, and scores if it has labels."""
+    summary = describe(data, model.scalings_)
+    for view, weight in zip(summary["views"], model.view_weights_, strict=True):
+        view["weight"] = float(weight)
+    sizes = np.bincount(model.labels_, minlength=model.n_clusters_)
+    confidence = np.bincount(model.labels_, model.confidence_, model.n_clusters_) / np.maximum(sizes, 1)
+    summary |= {
+        "method": type(model).__name__,
+        "n_clusters": model.n_clusters_,
+        "n_clusters_scores": model.n_clusters_scores_,
+        "explanation": model.explanation_,
+        "clusters": [
+            {"cluster": number, "size": int(size), "stability": float(stability), "confidence": float(sure)}
+            for number, (size, stability, sure) in enumerate(zip(sizes, model.cluster_stability_, confidence, strict=True))
+        ],
+    }
+    if summary["labelled"] and data.labels is not None:
+        from manyview.tasks.metrics import clustering_scores
+
+        summary["scores"] = clustering_scores(data.labels, model.labels_)
+    return summary

@@ -1,0 +1,27 @@
+"""Recognise new samples from a few labelled ones."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from manyview.data.multiview import Views
+from manyview.errors import InputError
+from manyview.models.base import MultiViewClusterer
+from manyview.tasks.search import best_matches
+
+
+def classify(model: MultiViewClusterer, views: Views, examples: Views, labels: ArrayLike | None = None) -> pd.DataFrame:
+    """Give each sample of `views` the label of the nearest of the `examples`, in the model's embedding.
+
+    `labels` has one entry per example, or is a Series by id; by default they are `examples.labels`. Examples
+    whose label is missing are passed over. Returns a table by id: label, nearest (the example) and score.
+    """
+    data, known = model.prepare(views), model.prepare(examples)
+    if labels is not None:
+        known = known.with_labels(labels)
+    if known.labels is None or pd.isna(known.labels).all():
+        raise InputError("None of the examples has a label. Give labels for some of them.")
+    known = known.take(~pd.isna(known.labels))
+    rows, scores = best_matches(model.transform(data), model.transform(known), 1)
+    columns = {"label": np.asarray(known.labels)[rows[:, 0]], "nearest": known.ids[rows[:, 0]], "score": scores[:, 0]}
+    return pd.DataFrame(columns, index=pd.Index(data.ids, name="id"))
