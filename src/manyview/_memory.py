@@ -16,4 +16,6 @@ def _free_bytes() -> int:
 def require_memory(n_bytes: float, what: str, advice: str) -> None:
     free = _free_bytes()
     if n_bytes > free:
-        raise InputError(f"{what} needs about {n_bytes / 1e9:,.1f} GB of memory, and {free / 1e9:.1f} GB is free. {advice}")
+        raise InputError(
+            f"{what} needs about {n_bytes / 1e9:,.1f} GB of memory, and {free / 1e9:.1f} GB is free. {advice}"
+        )

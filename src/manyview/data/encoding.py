@@ -86,12 +86,16 @@ def fit_encoder(data: MultiView, name: str, order: Ints, scaling: str, max_rank:
     expansion, names = data.expansions.get(name), data.columns.get(name)
     scaling = scaling_of(data, name, order) if scaling == "auto" else scaling
     if expansion and expansion.text and names is not None:
-        shared = np.flatnonzero((view != 0).sum(axis=0) > 1)  # a word of one document links nothing, and may name someone
+        shared = np.flatnonzero(
+            (view != 0).sum(axis=0) > 1
+        )  # a word of one document links nothing, and may name someone
         if len(shared) == 0:
             raise InputError(f"No word of column {name!r} occurs in two samples, so it cannot serve as text.")
         view, names = view[:, shared], names[shared]
     rank = min(len(rows), view.shape[1]) if max_rank is None else max_rank
-    require_memory(16 * view.shape[1] * min(rank, len(rows)), f"View {name!r}, with {view.shape[1]:,} columns,", "Lower max_rank.")
+    require_memory(
+        16 * view.shape[1] * min(rank, len(rows)), f"View {name!r}, with {view.shape[1]:,} columns,", "Lower max_rank."
+    )
     if scaling in PAIRWISE:
         scaler, axes = pairwise_axes(view, own_columns(data, name), rows, scaling, rank)
         structure = 1.0

@@ -28,7 +28,9 @@ class Expansion:
         return bool(self.text) or column.startswith(tuple(f"{name}=" for name in self.categorical))
 
 
-def expand_views(views: dict[str, Any], text: Sequence[str], categorical: Sequence[str]) -> tuple[list[CheckedView], dict[str, Expansion]]:
+def expand_views(
+    views: dict[str, Any], text: Sequence[str], categorical: Sequence[str]
+) -> tuple[list[CheckedView], dict[str, Expansion]]:
     """Check every view, after expanding the named columns wherever they occur."""
     text, categorical = ([names] if isinstance(names, str) else list(names) for names in (text, categorical))
     views = {name: view.to_frame() if isinstance(view, pd.Series) else view for name, view in views.items()}
@@ -37,7 +39,9 @@ def expand_views(views: dict[str, Any], text: Sequence[str], categorical: Sequen
         raise InputError(f"No table has a column {some(unknown)}.")
     checked, expansions = [], {}
     for name, view in views.items():
-        words, classes = ([one for one in names if isinstance(view, pd.DataFrame) and one in view] for names in (text, categorical))
+        words, classes = (
+            [one for one in names if isinstance(view, pd.DataFrame) and one in view] for names in (text, categorical)
+        )
         if classes:
             expansions[name] = Expansion(categorical=classes)
         if not words and not classes:
@@ -75,4 +79,6 @@ def _word_counts(cells: "pd.Series[Any]") -> CheckedView:
     counts = counter.fit_transform([*documents, "__"])[:-1]  # it refuses a collection without any word
     indexed = check_view(str(cells.name), pd.DataFrame({0: 0}, index=cells.index))
     values = check_view(indexed.name, counts).values
-    return replace(indexed, values=values, columns=pd.Index(counter.get_feature_names_out()), present=cells.notna().to_numpy())
+    return replace(
+        indexed, values=values, columns=pd.Index(counter.get_feature_names_out()), present=cells.notna().to_numpy()
+    )

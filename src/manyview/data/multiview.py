@@ -54,7 +54,15 @@ class MultiView:
         What a reader decided about the files.
     """
 
-    def __init__(self, views: Views, *, ids: ArrayLike | None = None, labels: ArrayLike | None = None, text: Sequence[str] = (), categorical: Sequence[str] = ()):
+    def __init__(
+        self,
+        views: Views,
+        *,
+        ids: ArrayLike | None = None,
+        labels: ArrayLike | None = None,
+        text: Sequence[str] = (),
+        categorical: Sequence[str] = (),
+    ):
         given = {name: view for name, view in named_views(views).items() if view is not None}
         checked, self.expansions = expand_views(given, text, categorical)
         if not checked:
@@ -74,13 +82,24 @@ class MultiView:
         if labels is not None:
             self.labels = self.with_labels(labels).labels
 
-    def with_labels(self, labels: ArrayLike) -> "MultiView":
+    def with_labels(self, labels: ArrayLike | None) -> "MultiView":
         """The same samples with these labels. Where a Series has no entry for an id, the label is missing."""
         if isinstance(labels, pd.Series) and (self.ids.dtype.kind in "iu" or not is_row_numbers(labels.index)):
             labels = labels.astype(object).reindex(self.ids)
         labelled = copy(self)
-        labelled.labels = self._one_per_sample("labels", labels)
+        labelled.labels = None if labels is None else self._one_per_sample("labels", labels)
         return labelled
+
+    def labelled(self) -> "MultiView":
+        """The samples that have a label."""
+        if self.labels is None or pd.isna(self.labels).all():
+            raise InputError("No sample has a label. Name the labels with --labels.")
+        return self.take(~pd.isna(self.labels))
+
+    def described(self) -> "MultiView":
+        """The samples that have at least one of the views."""
+        has_any = np.any(list(self.present.values()), axis=0)
+        return self if has_any.all() else self.take(has_any)
 
     def _one_per_sample(self, what: str, values: ArrayLike) -> NDArray[Any]:
         array = np.asarray(values)

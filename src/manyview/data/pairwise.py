@@ -32,7 +32,11 @@ def pairwise_axes(view: Matrix, columns: Ints, rows: Ints, kind: str, rank: int)
     """A scaling and axes that take a row of links, similarities or distances to the sample's coordinates."""
     columns = columns[rows]
     if kind != "graph":
-        require_memory(40 * len(rows) * view.shape[1], f"A {kind} matrix of {len(rows):,} samples", "Give features or a sparse graph.")
+        require_memory(
+            40 * len(rows) * view.shape[1],
+            f"A {kind} matrix of {len(rows):,} samples",
+            "Give features or a sparse graph.",
+        )
     if kind != "kernel" and (view < 0).sum():
         raise InputError(f"A precomputed {kind} matrix cannot have negative entries.")
     scaler = fit_scaler(view[rows], kind)

@@ -14,6 +14,7 @@ SCALINGS = {
     "histogram": "histograms: square root of shares, z-score",
     "standard": "measurements: z-score",
     "centred": "one unit for all columns, as in pixels or principal components: centred only",
+    "sample": "z-score within each sample",
     "unit": "unit rows",
     "none": "as given",
     "graph": "precomputed graph: smooth eigenvectors",
@@ -83,7 +84,7 @@ class Scaler:
             values = _even_out(_dense(rows), self.kind, self.depth)
             values -= self.centre
             values *= self.factor
-            if self.kind not in PAIRWISE:
+            if self.kind not in ("sample", *PAIRWISE):
                 np.clip(values, -_Z_LIMIT, _Z_LIMIT, out=values)
             scaled = values.astype(np.float32)
             scaled[np.isnan(scaled)] = 0
@@ -113,15 +114,23 @@ def fit_scaler(rows: Matrix, kind: str) -> Scaler:
     spread = np.sqrt(np.einsum("ij,ij->j", values, values) / known)
     if kind in ("centred", *PAIRWISE):
         spread[:] = spread.max()
+    if kind == "sample":
+        spread[:] = 1
     varies = spread > TINY * np.abs(centre)  # a constant column still shows rounding error
     return Scaler(kind, centre, np.divide(1, spread, out=np.zeros_like(spread), where=varies), depth)
 
 
 def _even_out(values: Floats, kind: str, depth: float) -> Any:
     """Remove what belongs to a row as a whole, such as its total, and damp large counts."""
-    if kind in PAIRWISE:
-        products = values if kind == "kernel" else -0.5 * values**2
-        return products - np.nansum(products, axis=1, keepdims=True) / np.maximum((~np.isnan(products)).sum(axis=1, keepdims=True), 1)
+    if kind in ("sample", *PAIRWISE):
+        values = -0.5 * values**2 if kind == "distance" else values
+        known = np.maximum((~np.isnan(values)).sum(axis=1, keepdims=True), 2)
+        values -= np.nansum(values, axis=1, keepdims=True) / known
+        return (
+            values / np.sqrt(np.nansum(values**2, axis=1, keepdims=True) / (known - 1) + TINY**2)
+            if kind == "sample"
+            else values
+        )
     if kind not in ("counts", "histogram"):
         return values
     np.maximum(values, 0, out=values)

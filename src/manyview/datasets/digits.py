@@ -21,8 +21,13 @@ def digits() -> MultiView:
     outline = np.hstack([(side.cumsum(axis=1) == 0).sum(axis=1) for side in sides.values()])
     tables = {
         "pixels": (images, [f"row {row + 1}, column {column + 1}" for row, column in np.ndindex(8, 8)]),
-        "strokes": (strokes, [f"{45 * angle} degrees in block {row + 1}-{column + 1}" for angle, row, column in np.ndindex(8, 4, 4)]),
+        "strokes": (
+            strokes,
+            [f"{45 * angle} degrees in block {row + 1}-{column + 1}" for angle, row, column in np.ndindex(8, 4, 4)],
+        ),
         "outline": (outline, [f"{side} margin {at + 1}" for side in sides for at in range(8)]),
     }
-    views = {name: pd.DataFrame(values.reshape(len(ids), -1), ids, columns) for name, (values, columns) in tables.items()}
+    views = {
+        name: pd.DataFrame(values.reshape(len(ids), -1), ids, columns) for name, (values, columns) in tables.items()
+    }
     return MultiView(views, labels=source.target)

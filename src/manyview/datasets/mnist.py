@@ -11,7 +11,9 @@ from manyview.data.multiview import MultiView
 from manyview.errors import InputError
 
 
-def noisy_mnist(folder: str | PathLike[str], *, n_train: int = 60_000, n_test: int = 10_000, random_state: int = 0) -> MultiView:
+def noisy_mnist(
+    folder: str | PathLike[str], *, n_train: int = 60_000, n_test: int = 10_000, random_state: int = 0
+) -> MultiView:
     """Pairs of digits that share only their class, from a folder with MNIST's four IDX files, gzipped or not.
 
     The view "clean" is a digit in [0, 1]. The view "noisy" is another digit of its class, plus uniform noise in

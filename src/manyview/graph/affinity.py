@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from manyview._arrays import TINY, Floats, Ints, Sparse
+from manyview._arrays import TINY, Floats, Ints, Matrix, Sparse
 from manyview.graph.neighbours import Neighbours
 
 
@@ -37,9 +37,11 @@ def symmetric(graph: Sparse) -> Sparse:
     return both
 
 
-def normalised(graph: Sparse) -> Sparse:
+def normalised(graph: Matrix) -> Matrix:
     """D^-1/2 W D^-1/2."""
     scale = (graph.sum(axis=1) + TINY) ** -0.5
+    if not sparse.issparse(graph):
+        return graph * scale * scale[:, None]
     result = scale_rows(graph, scale)
     result.data *= scale[result.indices]
     return result

@@ -17,19 +17,30 @@ _GAIN = 300.0  # what one round may amplify by before float32 loses the weaker v
 
 
 def graph_eigenvectors(
-    graph: Sparse | Floats, count: int, rng: np.random.Generator, start: Floats | None = None
+    graph: Sparse | Floats,
+    count: int,
+    rng: np.random.Generator,
+    start: Floats | None = None,
+    tolerance: float = _TOLERANCE,
 ) -> tuple[Floats, Floats]:
-    """The largest eigenvalues of D^-1/2 W D^-1/2 and their eigenvectors, largest first.
+    """The largest eigenvalues of D^-1/2 W D^-1/2 and their eigenvectors, largest first."""
+    return operator_eigenvectors(normalised(graph), count, rng, start, tolerance)
+
+
+def operator_eigenvectors(
+    operator: Sparse | Floats, count: int, rng: np.random.Generator, start: Floats | None, tolerance: float
+) -> tuple[Floats, Floats]:
+    """The same for a symmetric matrix whose eigenvalues lie from -1 to 1.
 
     Chebyshev-filtered subspace iteration works on all vectors at once. Unlike Lanczos it finds every copy
     of a repeated eigenvalue, which a disconnected graph has, and it can start from a similar graph's vectors.
     """
-    n_samples = graph.shape[0]
+    n_samples = operator.shape[0]
     count = min(count, n_samples)
     block = count + _SPARE_VECTORS
-    operator = normalised(graph if sparse.issparse(graph) else sparse.csr_array(graph)).astype(np.float32, copy=False)
+    operator = operator.astype(np.float32, copy=False)
     if n_samples <= 4 * block:
-        values, vectors = np.linalg.eigh(operator.toarray())
+        values, vectors = np.linalg.eigh(operator.toarray() if sparse.issparse(operator) else operator)
         return values[::-1][:count], _fix_signs(vectors[:, ::-1][:, :count])
     vectors = rng.standard_normal((n_samples, block), dtype=np.float32)
     cutoff = 0.5
@@ -44,7 +55,7 @@ def graph_eigenvectors(
         vectors = vectors @ rotation
         residuals = np.linalg.norm((image @ rotation - vectors * values)[:, :count], axis=0)
         cutoff = float(np.clip(values[-1], -0.5, 1 - 1e-4))
-        if np.sqrt(np.mean(residuals**2)) < _TOLERANCE * (1 - cutoff):
+        if np.sqrt(np.mean(residuals**2)) < tolerance * (1 - cutoff):
             break
     return values[:count], _fix_signs(vectors[:, :count])
 

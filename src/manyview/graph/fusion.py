@@ -86,7 +86,9 @@ class FusedGraph:
     def cut(self, affinity: Sparse, start: Floats, rng: np.random.Generator, source: str) -> tuple[list[Cut], Floats]:
         """Spectral cuts of a related graph, measured on this one, and that graph's embedding."""
         _, vectors = graph_eigenvectors(affinity, self.n_clusters + max(EXTRA_EIGENVECTORS), rng, start)
-        return self.judge.spectral_cuts(vectors, self.n_clusters, rng, source), spectral_embedding(vectors, self.n_clusters)
+        return self.judge.spectral_cuts(vectors, self.n_clusters, rng, source), spectral_embedding(
+            vectors, self.n_clusters
+        )
 
 
 class Fusion:

@@ -76,7 +76,9 @@ def _spread_seeds(points: Floats, n_groups: int, restarts: int, rng: np.random.G
     nearest = np.full((restarts, len(points)), 4 * squares.max())
     for step, draws in enumerate(rng.random((n_groups, restarts, 2 + int(np.log(n_groups))))):
         odds = np.cumsum(nearest, axis=1)
-        options = np.array([row.searchsorted((draw * row[-1]).astype(row.dtype)) for row, draw in zip(odds, draws, strict=True)])
+        options = np.array(
+            [row.searchsorted((draw * row[-1]).astype(row.dtype)) for row, draw in zip(odds, draws, strict=True)]
+        )
         distances = (left[options.ravel()] @ right).reshape(*options.shape, -1)
         np.minimum(distances, nearest[:, None], out=distances)
         best = distances.sum(axis=2).argmin(axis=1) if step else 0

@@ -6,7 +6,6 @@ from manyview._arrays import Ints, row_blocks
 from manyview._threads import thread_map
 from manyview.data.encoding import Scores
 from manyview.graph.fusion import join
-from manyview.graph.kmeans import group_means
 from manyview.graph.lens import make_lens
 
 MOST_LANDMARKS = 20_000

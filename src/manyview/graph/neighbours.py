@@ -47,7 +47,9 @@ def top_k(scores: Array, k: int) -> tuple[Ints, Floats]:
     return columns, scores.take(columns + offsets)
 
 
-def find_neighbours(points: Floats, k: int, *, rows: Ints | None = None, device: str = "cpu", euclidean: bool = False) -> Neighbours:
+def find_neighbours(
+    points: Floats, k: int, *, rows: Ints | None = None, device: str = "cpu", euclidean: bool = False
+) -> Neighbours:
     """The `k` nearest other rows, among `rows` if given.
 
     Similarity is the inner product, which suits unit rows, or else minus half the squared distance.
@@ -69,14 +71,20 @@ def find_neighbours(points: Floats, k: int, *, rows: Ints | None = None, device:
         if euclidean:
             scores -= halves if candidates is None else halves[candidates]
             scores -= halves[queries][:, None]
-        scores[np.arange(len(queries)), queries if candidates is None else np.searchsorted(candidates, queries)] = -xp.inf
+        scores[
+            np.arange(len(queries)), queries if candidates is None else np.searchsorted(candidates, queries)
+        ] = -xp.inf
         found, similarities[queries] = top_k(scores, k)
         indices[queries] = found if candidates is None else candidates[found]
 
     everyone = np.arange(len(points))
     exact = len(points) <= _EXACT_UP_TO or device != "cpu"
     if k > 0:
-        jobs = [(everyone[block], None) for block in row_blocks(len(points), len(points))] if exact else _cells(points, k, euclidean)
+        jobs = (
+            [(everyone[block], None) for block in row_blocks(len(points), len(points))]
+            if exact
+            else _cells(points, k, euclidean)
+        )
         thread_map(search, jobs)
     return Neighbours(rows, rows[indices], similarities)
 

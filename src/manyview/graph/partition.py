@@ -54,14 +54,18 @@ class Judge:
         modularity = within.sum() / volumes.sum() - np.sum((volumes / volumes.sum()) ** 2)
         return Cut(labels, source, float(modularity), float(np.mean(1 - within / volumes)))
 
-    def spectral_cuts(self, eigenvectors: Floats, n_clusters: int, rng: np.random.Generator, source: str = "") -> list[Cut]:
+    def spectral_cuts(
+        self, eigenvectors: Floats, n_clusters: int, rng: np.random.Generator, source: str = ""
+    ) -> list[Cut]:
         """k-means on the first k eigenvectors and on a few more.
 
         A tight little group, such as near-copies of one document, takes an eigenvector for itself and pushes
         a real cluster's further down the list.
         """
         spaces = (unit_rows(eigenvectors[:, : n_clusters + extra]) for extra in EXTRA_EIGENVECTORS)
-        return [self.measure(self.refine(kmeans(space, n_clusters, rng, restarts=_RESTARTS)), source) for space in spaces]
+        return [
+            self.measure(self.refine(kmeans(space, n_clusters, rng, restarts=_RESTARTS)), source) for space in spaces
+        ]
 
     def support(self, labels: Ints) -> Floats:
         """The chance that a walk of one or two steps from each sample ends in its own cluster."""

@@ -16,7 +16,7 @@ _MOST_CLASSES_SHARE = 0.5
 def arrange(tables: dict[str, pd.DataFrame], options: ReadOptions) -> Contents:
     contents = Contents({})
     for name in options.drop:
-        if not any(name in table for table in tables.values()):
+        if not options.for_model and not any(name in table for table in tables.values()):
             raise InputError(f"No table has a column {name!r} to drop.")
     tables = _without_blank_rows(tables)
     for name, table in tables.items():
@@ -49,7 +49,11 @@ def _without_blank_rows(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFra
 def _refuse_labels(name: str, table: pd.DataFrame, options: ReadOptions) -> None:
     """Classes written as numbers would otherwise be clustered on, and give away the answer."""
     for column in table.columns:
-        if isinstance(column, str) and column not in (*options.text, *options.categorical) and LABEL_NAME.fullmatch(column):
+        if (
+            isinstance(column, str)
+            and column not in (*options.text, *options.categorical)
+            and LABEL_NAME.fullmatch(column)
+        ):
             values = table[[column]].dropna().to_numpy()
             if not (values % 1).any() and 1 < len(np.unique(values)) <= _MOST_CLASSES_SHARE * len(values):
                 raise InputError(
@@ -68,7 +72,9 @@ def _transposed(tables: dict[str, pd.DataFrame], options: ReadOptions) -> list[s
 
     flipped = []
     for name, table in tables.items():
-        others = [axis for key, other in tables.items() if key != name for axis in other.axes if not is_row_numbers(axis)]
+        others = [
+            axis for key, other in tables.items() if key != name for axis in other.axes if not is_row_numbers(axis)
+        ]
         if not is_row_numbers(table.index) and shared(table.columns, others) > 0.5:
             ids_shared = shared(table.index, others)
             if ids_shared == 0 or (ids_shared < 0.5 and shared(table.columns, others[::2]) > 0.5):

@@ -9,7 +9,7 @@ from pathlib import Path
 from manyview.errors import InputError
 
 
-def check_output(path: Path, signature: bytes, inputs: Iterable[Path] = ()) -> None:
+def check_output(path: Path, signature: bytes | None, inputs: Iterable[Path] = ()) -> None:
     """Refuse a path that cannot be written, or that holds anything but an earlier file with this signature."""
     try:
         if path.exists():
@@ -19,7 +19,7 @@ def check_output(path: Path, signature: bytes, inputs: Iterable[Path] = ()) -> N
                 raise InputError(f"{path} is not a file. Choose another output.")
             with path.open("r+b") as file:
                 start = file.read(1024)
-            if start and signature not in start:
+            if start and (signature is None or signature not in start):
                 raise InputError(f"{path} exists and is not an earlier result. Move it, or choose another output.")
         folder = next(folder for folder in path.resolve().parents if folder.exists())
         tempfile.TemporaryFile(dir=folder).close()

@@ -47,7 +47,9 @@ def find_decimal(cells: Iterable[str], delimiter: str) -> str | None:
         if _GROUPED.fullmatch(cell) and ("," in cell or delimiter == ";"):
             unclear = unclear or cell
     if unclear:
-        raise InputError(f"The mark in {unclear} could be a decimal mark or separate thousands. Say which with --decimal.")
+        raise InputError(
+            f"The mark in {unclear} could be a decimal mark or separate thousands. Say which with --decimal."
+        )
     return None
 
 

@@ -22,6 +22,7 @@ class ReadOptions:
     categorical: Sequence[str] = ()
     drop: Sequence[str] = ()
     layer: str | None = None
+    for_model: bool = False  # new data may lack some of the columns that options name
 
 
 @dataclass

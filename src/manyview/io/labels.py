@@ -18,7 +18,11 @@ from manyview.io.variables import LABEL_NAME
 def sheet_labels(sheet: Sheet, data: MultiView, options: ReadOptions) -> Any:
     """One column in the samples' order, or a column of ids and one of labels. A header is optional."""
     layout = find_layout(sheet, replace(options, header=0))
-    first = next(at for at, row in enumerate(sheet.head) if len(row) == len(layout.names) and sum(map(bool, row)) >= min(len(row), 2) - (not row[0]))
+    first = next(
+        at
+        for at, row in enumerate(sheet.head)
+        if len(row) == len(layout.names) and sum(map(bool, row)) >= min(len(row), 2) - (not row[0])
+    )
     layout.skipped_lines = sheet.line_ends[first - 1] if first else 0
     columns = [to_names(column) for column in parse_rows(sheet, layout, [], ".").columns]
     table = pd.DataFrame({at: column.to_pylist() for at, column in enumerate(columns) if any(column.to_pylist())})
@@ -42,5 +46,7 @@ def table_labels(table: pd.DataFrame, values: dict[int, list[Any]], data: MultiV
     series = pd.Series(values[named[0]], index=table[id_column], dtype=object)
     series = series[series.index.isin(ids)]
     if series.index.has_duplicates:
-        raise InputError(f"The id {series.index[series.index.duplicated()][0]!r} is repeated. Give each sample one label.")
+        raise InputError(
+            f"The id {series.index[series.index.duplicated()][0]!r} is repeated. Give each sample one label."
+        )
     return series.reindex(ids).to_numpy()

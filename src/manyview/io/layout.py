@@ -14,7 +14,8 @@ from manyview.io.contents import ReadOptions
 from manyview.io.sheets import Sheet
 
 _ID_NAME = re.compile(
-    r"(.*[_ .])?ids?|(sample|patient|subject|participant|case|cell|row|record)[_ .]?(id|name|no|number)?|name|barcode|index|unnamed: 0",
+    r"(.*[_ .])?ids?|(sample|patient|subject|participant|case|cell|row|record)[_ .]?(id|name|no|number)?"
+    r"|name|barcode|index|unnamed: 0",
     re.IGNORECASE,
 )
 _PROBED_COLUMNS = 60  # in a wide table, the first and last of these stand for the rest
@@ -37,7 +38,11 @@ def find_layout(sheet: Sheet, options: ReadOptions) -> Layout:
     width = Counter(len(sheet.head[at]) for at in reversed(filled)).most_common(1)[0][0]
     body = [sheet.head[at] for at in filled if len(sheet.head[at]) == width]
     probed = sorted({*range(width)[:_PROBED_COLUMNS], *range(width)[-_PROBED_COLUMNS:]})
-    numeric = [column for column in probed if mostly_numbers([row[column] for row in body[min(1, len(body) - 1) :][-_PROBED_ROWS:]])]
+    numeric = [
+        column
+        for column in probed
+        if mostly_numbers([row[column] for row in body[min(1, len(body) - 1) :][-_PROBED_ROWS:]])
+    ]
     if options.header is None:
         header = _find_header(sheet, filled, width, numeric)
     else:
@@ -69,7 +74,9 @@ def _is_data(row: list[str], width: int, numeric: list[int]) -> bool:
     if len(row) != width:
         return False
     cells = [row[column] for column in numeric]
-    return 2 * sum(is_number(cell) or is_gap(cell) for cell in cells) >= len(cells) and (not cells or any(map(is_number, cells)))
+    return 2 * sum(is_number(cell) or is_gap(cell) for cell in cells) >= len(cells) and (
+        not cells or any(map(is_number, cells))
+    )
 
 
 def _find_header(sheet: Sheet, filled: list[int], width: int, numeric: list[int]) -> int | None:
@@ -82,12 +89,20 @@ def _find_header(sheet: Sheet, filled: list[int], width: int, numeric: list[int]
     data = [at for at in filled if _is_data(head[at], width, numeric)]
     first = next((at for at in data if at in full or at - 1 in full or at + 1 in data), filled[-1] + 1)
     above = [at for at in filled if at < first]
-    while above and above[-1] not in full and len(head[above[-1]]) == width and all(is_gap(head[above[-1]][column]) for column in numeric) and any(at in full for at in above):
+    while (
+        above
+        and above[-1] not in full
+        and len(head[above[-1]]) == width
+        and all(is_gap(head[above[-1]][column]) for column in numeric)
+        and any(at in full for at in above)
+    ):
         above.pop()  # a first sample that has an id and no values
     if above and above[-1] in full:
         if above[-1] - 1 in full:
             lines = sheet.line_ends[above[-1] - 1], sheet.line_ends[above[-1]]
-            raise InputError(f"Lines {lines[0]} and {lines[1]} could both be the header. Name the right one with --header.")
+            raise InputError(
+                f"Lines {lines[0]} and {lines[1]} could both be the header. Name the right one with --header."
+            )
         return above[-1]
     if above and len(head[above[-1]]) == width and first == above[-1] + 1 and sum(map(bool, head[above[-1]])) > 1:
         return above[-1]
@@ -121,7 +136,11 @@ def find_id_column(layout: Layout, options: ReadOptions, shared_names: Collectio
         return None
     if options.id_column is not None and options.id_column in names:
         return names.index(options.id_column)
-    free = [at for at, name in enumerate(names) if name not in (*options.text, *options.categorical, *options.drop, options.labels)]
+    free = [
+        at
+        for at, name in enumerate(names)
+        if name not in (*options.text, *options.categorical, *options.drop, options.labels)
+    ]
 
     def cells(column: int) -> list[str]:
         return [row[column].strip() for row in rows if row[column].strip()]
@@ -138,7 +157,9 @@ def find_id_column(layout: Layout, options: ReadOptions, shared_names: Collectio
     ends = [column for column in sorted({*free[:_PROBED_COLUMNS], *free[-_PROBED_COLUMNS:]}) if cells(column)]
     named = [column for column in ends if _ID_NAME.fullmatch(names[column]) and (text(column) or whole(column))]
     if named and (distinct(named[0]) or named[0] == ends[0] == free[0]):
-        return next((column for column in named if names[column].lower() != "unnamed: 0" and distinct(column)), named[0])
+        return next(
+            (column for column in named if names[column].lower() != "unnamed: 0" and distinct(column)), named[0]
+        )
     if not ends or len(names) == 1:
         return None
     first = ends[0]
@@ -158,4 +179,4 @@ def find_id_column(layout: Layout, options: ReadOptions, shared_names: Collectio
 
 
 def find_decimal_mark(layout: Layout, columns: list[int], delimiter: str) -> str | None:
-    return find_decimal((row[column] for row in layout.rows for column in columns[:_PROBED_COLUMNS * 4]), delimiter)
+    return find_decimal((row[column] for row in layout.rows for column in columns[: _PROBED_COLUMNS * 4]), delimiter)

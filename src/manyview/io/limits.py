@@ -2,7 +2,6 @@
 
 from pathlib import Path
 from typing import Any
-
 from zipfile import ZipFile
 
 from manyview._memory import require_memory
@@ -39,5 +38,7 @@ def zip_bytes(path: Path) -> int:
 def require_plausible(path: Path, n_bytes: int) -> None:
     """Refuse packed text that unpacks further than real tables do, even those of mostly zeros."""
     if n_bytes > _ALWAYS_ALLOWED + _MOST_PACKING * path.stat().st_size:
-        raise InputError(f"It unpacks to more than {_MOST_PACKING} times its size. If it is a real table, unpack it first.")
+        raise InputError(
+            f"It unpacks to more than {_MOST_PACKING} times its size. If it is a real table, unpack it first."
+        )
     require_room(n_bytes)

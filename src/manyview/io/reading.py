@@ -17,6 +17,7 @@ from manyview.errors import InputError
 from manyview.io.contents import Contents, ReadOptions
 
 File: TypeAlias = str | PathLike[str]
+Files: TypeAlias = File | Sequence[File | tuple[str | None, File]] | Mapping[str, File]
 
 # Readers are imported on first use, as each brings a library of its own.
 _READERS = {
@@ -31,7 +32,7 @@ _SUFFIXES = (*_READERS, *_TEXT, *_WORKBOOKS, ".parquet")
 
 
 def read(
-    files: File | Sequence[File] | Mapping[str, File],
+    files: Files,
     *,
     views: Sequence[str] = (),
     labels: File | None = None,
@@ -46,6 +47,7 @@ def read(
     categorical: Sequence[str] = (),
     drop: Sequence[str] = (),
     layer: str | None = None,
+    like: Any = None,
 ) -> MultiView:
     """Read MATLAB, CSV, TSV, Excel, Parquet, NumPy, AnnData or MuData files, or folders of them.
 
@@ -64,11 +66,31 @@ def read(
     split_prefix : split wide tables into views by what stands before this mark in the column names
     text, categorical, drop : columns to turn into word counts, to encode as categories, or to leave out
     layer : the AnnData layer to use in place of X
+    like : a fitted model, whose text and categorical columns are then expanded wherever they occur
     """
-    views, text, categorical, drop = ([names] if isinstance(names, str) else names for names in (views, text, categorical, drop))
+    views, text, categorical, drop = (
+        [names] if isinstance(names, str) else names for names in (views, text, categorical, drop)
+    )
+    if like is not None:
+        text, categorical = [*text, *like.text_columns_], [*categorical, *like.categorical_columns_]
     label_file = Path(labels) if labels is not None and Path(labels).is_file() else None
     label_name = None if labels is None or label_file else str(labels)
-    options = ReadOptions(views, label_name, part, samples, id_column, header, decimal, encoding, split_prefix, text, categorical, drop, layer)
+    options = ReadOptions(
+        views,
+        label_name,
+        part,
+        samples,
+        id_column,
+        header,
+        decimal,
+        encoding,
+        split_prefix,
+        text,
+        categorical,
+        drop,
+        layer,
+        like is not None,
+    )
     reading = _Reading(options)
     for name, path in list_files(files, skip=label_file):
         with _blaming(path):
@@ -82,12 +104,15 @@ def read(
     return data.split()[part == "test"] if part else data
 
 
-def list_files(files: File | Sequence[File] | Mapping[str, File], skip: Path | None = None) -> list[tuple[str | None, Path]]:
+def list_files(files: Files, skip: Path | None = None) -> list[tuple[str | None, Path]]:
     """Every file to be read, with the name that its view was given, if any."""
     if isinstance(files, Mapping):
         given: list[tuple[str | None, File]] = list(files.items())
     else:
-        given = [(None, file) for file in ([files] if isinstance(files, str | PathLike) else files)]
+        given = [
+            file if isinstance(file, tuple) else (None, file)
+            for file in ([files] if isinstance(files, str | PathLike) else files)
+        ]
     found: list[tuple[str | None, Path]] = []
     for name, file in given:
         path = Path(file)
@@ -146,7 +171,9 @@ class _Reading:
         suffix = path.suffix.lower()
         if suffix in _READERS:
             module, function = _READERS[suffix].split(".")
-            self._add_contents(name, path, getattr(import_module(f"manyview.io.{module}"), function)(path, self.options))
+            self._add_contents(
+                name, path, getattr(import_module(f"manyview.io.{module}"), function)(path, self.options)
+            )
         elif suffix == ".parquet":
             from manyview.io.tables import read_parquet
 
@@ -178,7 +205,12 @@ class _Reading:
         for sheet in sheets:
             if len(sheets) > 1 and sheet.name == self.options.labels:
                 self.label_sheet = sheet
-            elif self.options.split_prefix or not self.options.views or (name or sheet.name) in self.options.views or self.options.text:
+            elif (
+                self.options.split_prefix
+                or not self.options.views
+                or (name or sheet.name) in self.options.views
+                or self.options.text
+            ):
                 place = f"{path}, sheet {sheet.name!r}" if len(sheets) > 1 else str(path)
                 with _blaming(f"sheet {sheet.name!r}") if len(sheets) > 1 else nullcontext():
                     layout = find_layout(sheet, self.options)
@@ -190,9 +222,18 @@ class _Reading:
         found, options = self.found, self.options
         if self.tables:
             self._read_tables()
-        if unknown := [name for name in options.views if not any(key.startswith(name) for key in (*found.views, *options.text))]:
-            raise InputError(f"There is no view {unknown[0]!r}. The views are: {', '.join(found.views) or 'none of those named'}.")
-        data = MultiView(found.views, labels=found.labels, text=options.text, categorical=options.categorical)
+        if unknown := [
+            name for name in options.views if not any(key.startswith(name) for key in (*found.views, *options.text))
+        ]:
+            raise InputError(
+                f"There is no view {unknown[0]!r}. The views are: {', '.join(found.views) or 'none of those named'}."
+            )
+        columns = {column for view in found.views.values() if isinstance(view, pd.DataFrame) for column in view}
+        text, categorical = (
+            [name for name in dict.fromkeys(names) if name in columns or not options.for_model]
+            for names in (options.text, options.categorical)
+        )
+        data = MultiView(found.views, labels=found.labels, text=text, categorical=categorical)
         data.parts, data.notes = found.parts, found.notes
         if self.label_sheet:
             from manyview.io.labels import sheet_labels
@@ -200,7 +241,12 @@ class _Reading:
             with _blaming(f"Sheet {options.labels!r}"):
                 data = data.with_labels(sheet_labels(self.label_sheet, data, options))
         # A MATLAB cell, once named, stands for its numbered members.
-        wanted = [key for name in options.views for key in data.views if key == name or (name not in data.views and key.removeprefix(name).isdigit())]
+        wanted = [
+            key
+            for name in options.views
+            for key in data.views
+            if key == name or (name not in data.views and key.removeprefix(name).isdigit())
+        ]
         return data.select(wanted) if options.views else data
 
     def _read_tables(self) -> None:

@@ -4,6 +4,7 @@ import re
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -20,14 +21,16 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
         table = table.reset_index()
     columns = [_column(table[name]) for name in table]
     names = _column(pd.Series(table.columns.astype(str))).to_pylist()
-    plain = not any(pc.any(pc.match_substring_regex(column, '[",\r\n]')).as_py() for column in columns if column.type == pa.string())
+    plain = not any(
+        pc.any(pc.match_substring_regex(column, '[",\r\n]')).as_py() for column in columns if column.type == pa.string()
+    )
     header = ",".join('"' + name.replace('"', '""') + '"' if re.search('[",\r\n]', name) else name for name in names)
     options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none" if plain else "needed")
     pyarrow.csv.write_csv(pa.table(columns, names), body := BytesIO(), options)
     return f"{header}\n".encode() + body.getvalue()
 
 
-def _column(values: "pd.Series[object]") -> pa.Array:
+def _column(values: "pd.Series[Any]") -> pa.Array:
     if values.dtype.kind in "biuf":
         return pa.array(values.astype("float32") if values.dtype.kind == "f" else values)
     text = pa.array(values.astype(str).to_numpy(dtype=object), pa.string(), mask=values.isna().to_numpy())

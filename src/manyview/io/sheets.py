@@ -65,7 +65,10 @@ def open_workbook(path: Path, options: ReadOptions) -> list[Sheet]:
         for name in wanted or names:
             rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
             if any(cell != "" for row in rows for cell in row):
-                cells = ((int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row) for row in rows)
+                cells = (
+                    (int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row)
+                    for row in rows
+                )
                 csv.writer(text := StringIO()).writerows(cells)
                 sheets.append(_sheet(name, text.getvalue().encode(), "utf_8", ","))
     if not sheets:

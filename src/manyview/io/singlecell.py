@@ -31,7 +31,9 @@ def read_cells(path: Path, options: ReadOptions) -> Contents:
     if options.layer is not None:
         for name, cells in views.items():
             if options.layer not in cells.layers:
-                raise InputError(f"{name} has no layer {options.layer!r}. Its layers are: {some(cells.layers) or 'none'}.")
+                raise InputError(
+                    f"{name} has no layer {options.layer!r}. Its layers are: {some(cells.layers) or 'none'}."
+                )
             cells.X = cells.layers[options.layer]
     found = (cells.obs[options.labels] for cells in (whole, *views.values()) if options.labels in cells.obs)
     return Contents(views, next(found, None))

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from manyview._arrays import Floats
-from manyview.errors import InputError, some
+from manyview.errors import InputError
 from manyview.io.cells import GAPS, gaps_to_nulls, to_names, to_numbers
 from manyview.io.contents import ReadOptions
 from manyview.io.layout import Layout, find_decimal_mark, find_id_column
@@ -39,7 +39,9 @@ def read_sheet(sheet: Sheet, layout: Layout, options: ReadOptions, shared_names:
 
 def parse_rows(sheet: Sheet, layout: Layout, numeric: list[int], decimal: str) -> Any:
     """The rows of data, with the `numeric` columns as float64 and the others as text."""
-    types = dict.fromkeys(map(str, range(len(layout.names))), pa.string()) | dict.fromkeys(map(str, numeric), pa.float64())
+    types = dict.fromkeys(map(str, range(len(layout.names))), pa.string()) | dict.fromkeys(
+        map(str, numeric), pa.float64()
+    )
     ragged: list[Any] = []
 
     def skip_if_blank(row: Any) -> str:
@@ -57,7 +59,9 @@ def parse_rows(sheet: Sheet, layout: Layout, numeric: list[int], decimal: str) -
                 pyarrow.csv.ReadOptions(
                     column_names=list(types), skip_rows=layout.skipped_lines, encoding=sheet.encoding, block_size=block
                 ),
-                pyarrow.csv.ParseOptions(sheet.delimiter, newlines_in_values=multiline, invalid_row_handler=skip_if_blank),
+                pyarrow.csv.ParseOptions(
+                    sheet.delimiter, newlines_in_values=multiline, invalid_row_handler=skip_if_blank
+                ),
                 pyarrow.csv.ConvertOptions(column_types=types, null_values=_GAP_SPELLINGS, decimal_point=decimal),
             )
     except pa.ArrowInvalid as error:
@@ -65,7 +69,9 @@ def parse_rows(sheet: Sheet, layout: Layout, numeric: list[int], decimal: str) -
             raise
         if ragged:
             row = ragged[0]
-            raise InputError(f"The row {row.text[:60]!r} has {row.actual_columns} cells, and the others {len(types)}.") from error
+            raise InputError(
+                f"The row {row.text[:60]!r} has {row.actual_columns} cells, and the others {len(types)}."
+            ) from error
         if "UTF8" in str(error):
             raise InputError("Its later rows are not UTF-8. Save it as UTF-8, or use --encoding.") from error
         raise
@@ -79,7 +85,9 @@ def read_parquet(path: Path, options: ReadOptions, notes: list[str]) -> pd.DataF
         holder = [file.read()]
     names = holder[0].column_names
     index = [name for name in (holder[0].schema.pandas_metadata or {}).get("index_columns", []) if name in names]
-    first_rows = [["" if cell is None else str(cell) for cell in row.values()] for row in holder[0].slice(0, 20).to_pylist()]
+    first_rows = [
+        ["" if cell is None else str(cell) for cell in row.values()] for row in holder[0].slice(0, 20).to_pylist()
+    ]
     if index and options.id_column is None:
         id_column: int | None = names.index(index[0])
     else:
@@ -87,7 +95,14 @@ def read_parquet(path: Path, options: ReadOptions, notes: list[str]) -> pd.DataF
     return _to_frame(holder, names, id_column, options.decimal, options, notes)
 
 
-def _to_frame(holder: list[Any], names: list[str], id_column: int | None, decimal: str | None, options: ReadOptions, notes: list[str]) -> pd.DataFrame:
+def _to_frame(
+    holder: list[Any],
+    names: list[str],
+    id_column: int | None,
+    decimal: str | None,
+    options: ReadOptions,
+    notes: list[str],
+) -> pd.DataFrame:
     """`holder` has the only reference to the Arrow table, so that its memory can go as it is converted."""
     columns = dict(enumerate(holder.pop().columns))
     ids = None if id_column is None else to_names(columns.pop(id_column)).fill_null("").to_numpy(zero_copy_only=False)
@@ -110,14 +125,17 @@ def _to_frame(holder: list[Any], names: list[str], id_column: int | None, decima
 
 def _as_numbers(column: Any, name: str, ids: Any, decimal: str | None) -> Any:
     kinds = pa.types
-    if any(test(column.type) for test in (kinds.is_floating, kinds.is_integer, kinds.is_boolean, kinds.is_decimal, kinds.is_null)):
+    if any(
+        test(column.type)
+        for test in (kinds.is_floating, kinds.is_integer, kinds.is_boolean, kinds.is_decimal, kinds.is_null)
+    ):
         return column.cast(pa.float64(), safe=False)
     numbers, wrong = to_numbers(cells := column.cast(pa.string()), decimal)
     if wrong >= 0:
         row = f"data row {wrong + 1}" + ("" if ids is None else f" ({ids[wrong]!r})")
         raise InputError(
-            f"Column {name!r} holds {cells[wrong].as_py()[:40]!r} in {row}, which is not a number. Correct the cell, or "
-            "name the column with --labels, --categorical, --text, --id-column or --drop."
+            f"Column {name!r} holds {cells[wrong].as_py()[:40]!r} in {row}, which is not a number. "
+            "Correct the cell, or name the column with --labels, --categorical, --text, --id-column or --drop."
         )
     return numbers
 

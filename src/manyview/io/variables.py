@@ -24,7 +24,11 @@ def find_views(variables: dict[str, Any], options: ReadOptions, by_rows: bool = 
     `by_rows` says that the format's custom is samples in rows.
     """
     variables = _flatten(variables)
-    if by_rows and not options.samples and len({value.shape[0] for value in variables.values() if _is_matrix(value)}) == 1:
+    if (
+        by_rows
+        and not options.samples
+        and len({value.shape[0] for value in variables.values() if _is_matrix(value)}) == 1
+    ):
         options = replace(options, samples="rows")
     try:
         parts = _split_parts(variables)
@@ -129,7 +133,9 @@ def _count_samples(matrices: dict[str, Any], label_lengths: set[int], options: R
         sizes = Counter(matrix.shape[options.samples == "columns"] for matrix in matrices.values())
         return int(sizes.most_common(1)[0][0])
     sizes = Counter(size for matrix in matrices.values() for size in set(matrix.shape) if size > 1)
-    possible = [size for size in sizes if size in label_lengths] or [size for size in sizes if sizes[size] == len(matrices)]
+    possible = [size for size in sizes if size in label_lengths] or [
+        size for size in sizes if sizes[size] == len(matrices)
+    ]
     possible = [size for size in possible if sizes[size] == max(sizes[other] for other in possible)]
     if len(possible) > 1:
         raise InputError(

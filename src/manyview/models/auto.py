@@ -1,7 +1,6 @@
 """The default estimator."""
 
 from collections import Counter
-from typing import Literal
 
 import numpy as np
 
@@ -10,12 +9,12 @@ from manyview._threads import thread_map
 from manyview.graph.affinity import symmetric
 from manyview.graph.eigen import spectral_embedding
 from manyview.graph.partition import Cut, best_cuts, merge_cuts
-from manyview.models.base import MultiViewClusterer, Problem, Solution
+from manyview.models.base import MultiViewClusterer, Problem, Solution, estimator
 from manyview.models.jwhmsc.admm import Objective
 from manyview.models.jwhmsc.order_free import basis_eigenvectors, learn_affinity
-from manyview.models.options import Scaling, Seed, ViewWeights
 
 
+@estimator
 class AutoCluster(MultiViewClusterer):
     """Cluster multi-view data with no tuning. Start here.
 
@@ -31,8 +30,8 @@ class AutoCluster(MultiViewClusterer):
         How much each view counts. By default, by how well it agrees with another view. Views that a dict
         leaves out get 1.
     scaling : str, list or dict
-        For all views or for each: "auto", "tfidf", "counts", "histogram", "standard", "centred", "unit"
-        or "none"; or "graph", "kernel" or "distance" for a precomputed square matrix.
+        For all views or for each: "auto", "tfidf", "counts", "histogram", "standard", "centred", "sample",
+        "unit" or "none"; or "graph", "kernel" or "distance" for a precomputed square matrix.
     max_rank : int or None
         Each scaled view is compressed to at most this many principal axes. None keeps all.
     device : str
@@ -50,34 +49,21 @@ class AutoCluster(MultiViewClusterer):
         How well each cluster recurs in other good partitions, from 0 to 1.
     view_names_, view_weights_, view_agreement_, scalings_
         The views, their weights, how far each pair agrees, and how each was scaled.
+    view_support_ : ndarray of shape (views, clusters)
+        The share of a cluster's neighbours in each view that lie in that cluster.
     candidates_ : dict of str -> float
         The best score of each graph's cuts.
+    residuals_ : ndarray
+        The convergence of the JWHMSC candidate.
     explanation_ : str
         What was chosen and why.
     """
-
-    def __init__(
-        self,
-        n_clusters: int | Literal["auto"] = "auto",
-        *,
-        view_weights: ViewWeights = None,
-        scaling: Scaling = "auto",
-        max_rank: int | None = 128,
-        device: str = "auto",
-        random_state: Seed = 0,
-    ):
-        self.n_clusters = n_clusters
-        self.view_weights = view_weights
-        self.scaling = scaling
-        self.max_rank = max_rank
-        self.device = device
-        self.random_state = random_state
 
     def _solve(self, problem: Problem) -> Solution:
         fusion, n_clusters, rng = problem.fusion, problem.n_clusters, problem.rng
         fused = fusion.graph(n_clusters)
         basis = basis_eigenvectors(fused, rng)
-        learned, _ = learn_affinity(fusion, fused, basis, Objective())
+        learned, self.residuals_ = learn_affinity(fusion, fused, basis, Objective())
 
         def candidate(job: tuple[str, np.random.Generator]) -> list[Cut]:
             name, own_rng = job

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar, dataclass_transform
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,15 @@ from manyview.graph.count import ClusterCount, count_clusters
 from manyview.graph.fusion import Fusion
 from manyview.graph.landmarks import choose_landmarks
 from manyview.models.novelty import fit_spreads, strangeness
-from manyview.models.options import Scaling, Seed, ViewWeights, check_choice, check_count, check_scalings, check_view_weights
+from manyview.models.options import (
+    Scaling,
+    Seed,
+    ViewWeights,
+    check_choice,
+    check_count,
+    check_scalings,
+    check_view_weights,
+)
 from manyview.models.placement import Placed, fit_placement
 
 Value = TypeVar("Value")
@@ -57,18 +65,25 @@ class Solution:
     placement: Callable[[Scores], Placed] | None = None  # for a method that has its own way
 
 
+@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
+def estimator(cls: type[Value]) -> type[Value]:
+    """Make a class's fields its scikit-learn parameters: keyword-only, and stored as they are given."""
+    return dataclass(cls, kw_only=True, eq=False, repr=False)
+
+
+@estimator
 class MultiViewClusterer(ClusterMixin, BaseEstimator, ABC):
     """Checks, orders, scales and compresses the views, runs a method on them, and places new samples.
 
     A method implements `_solve`. It sees distinct samples, in an order that depends on their content alone.
     """
 
-    n_clusters: int | Literal["auto"]
-    view_weights: ViewWeights
-    scaling: Scaling
-    max_rank: int | None
-    device: str
-    random_state: Seed
+    n_clusters: int | Literal["auto"] = field(default="auto", kw_only=False)
+    view_weights: ViewWeights = None
+    scaling: Scaling = "auto"
+    max_rank: int | None = 128
+    device: str = "auto"
+    random_state: Seed = 0
 
     @abstractmethod
     def _solve(self, problem: Problem) -> Solution: ...
@@ -103,27 +118,49 @@ class MultiViewClusterer(ClusterMixin, BaseEstimator, ABC):
         fusion = Fusion(scores.take(landmarks), np.array([encoder.structure for encoder in encoders]), weights, device)
         count = ClusterCount(n_clusters) if n_clusters else self._agree(count_clusters(fusion, counting))
         solution = self._solve(Problem(fusion, count.n_clusters, solving, scores, landmarks))
-        placement = solution.placement or fit_placement(fusion.scores, fusion.weights, solution.labels, solution.embedding)
-        confidence, stability = certainty(fusion.graph(count.n_clusters), solution.labels, solution.alternatives, solving)
+        self._keep_model(encoders, fusion, solution, count)
+        certain = certainty(fusion, count.n_clusters, solution.labels, self.n_clusters_, solution.alternatives, solving)
 
-        self._encoders, self._placement = encoders, placement
-        self._spreads = fit_spreads(fusion.scores, solution.labels, count.n_clusters)
-        self._renumbering = np.arange(count.n_clusters)
+        self._renumbering = np.arange(self.n_clusters_)
         if len(landmarks) == len(rows):
-            labels, embedding, confidence = solution.labels[places], solution.embedding[places], confidence[places]
+            labels, embedding, confidence = (
+                solution.labels[places],
+                solution.embedding[places],
+                certain.confidence[places],
+            )
         else:
             labels, embedding, confidence = self._collect(data, "labels", "embedding", "confidence")
-        by_size = self._agree(np.argsort(-np.bincount(labels, minlength=count.n_clusters), kind="stable"))
+        by_size = self._agree(np.argsort(-np.bincount(labels, minlength=self.n_clusters_), kind="stable"))
         self._renumbering = np.argsort(by_size)
-        self.ids_, self.labels_, self.embedding_, self.confidence_ = data.ids, self._renumbering[labels], embedding, confidence
-        self.n_clusters_, self.n_clusters_scores_, self.cluster_stability_ = count.n_clusters, count.scores, stability[by_size]
-        self.view_names_, self.view_weights_, self.view_agreement_ = names, fusion.weights, fusion.agreement
+        self.ids_, self.labels_, self.embedding_, self.confidence_ = (
+            data.ids,
+            self._renumbering[labels],
+            embedding,
+            confidence,
+        )
+        self.cluster_stability_, self.view_support_ = certain.stability[by_size], certain.view_support[:, by_size]
+        return self
+
+    def _keep_model(self, encoders: list[ViewEncoder], fusion: Fusion, solution: Solution, count: ClusterCount) -> None:
+        """Store what new samples need, and what describes the fit as a whole."""
+        # A method that cuts a graph into its components can end with another number than it was asked for.
+        self.n_clusters_ = count.n_clusters if solution.placement else int(solution.labels.max()) + 1
+        self._encoders = encoders
+        self._placement = solution.placement or fit_placement(
+            fusion.scores, fusion.weights, solution.labels, solution.embedding
+        )
+        self._spreads = fit_spreads(fusion.scores, solution.labels, self.n_clusters_)
         self.scalings_ = {encoder.name: encoder.scaler.kind for encoder in encoders}
+        self.view_names_, self.view_weights_, self.view_agreement_ = (
+            list(self.scalings_),
+            fusion.weights,
+            fusion.agreement,
+        )
         expansions = [encoder.expansion for encoder in encoders if encoder.expansion]
         self.text_columns_ = [one.text for one in expansions if one.text]
         self.categorical_columns_ = [column for one in expansions for column in one.categorical]
+        self.n_clusters_scores_ = count.scores
         self.explanation_ = " ".join(filter(None, [count.explanation, solution.explanation]))
-        return self
 
     def _requested_clusters(self, n_samples: int, n_distinct: int) -> int | None:
         if self.n_clusters == "auto":
@@ -141,7 +178,9 @@ class MultiViewClusterer(ClusterMixin, BaseEstimator, ABC):
     def to_frame(self) -> pd.DataFrame:
         """The fitted samples' clusters and confidence, in a table by id."""
         check_is_fitted(self, "ids_", msg="This %(name)s holds no samples: fit it, or use `assign` on a loaded model.")
-        return pd.DataFrame({"cluster": self.labels_, "confidence": self.confidence_}, index=pd.Index(self.ids_, name="id"))
+        return pd.DataFrame(
+            {"cluster": self.labels_, "confidence": self.confidence_}, index=pd.Index(self.ids_, name="id")
+        )
 
     def fit_transform(self, views: Views, y: None = None) -> Floats:
         return np.asarray(self.fit(views).embedding_)
@@ -156,7 +195,11 @@ class MultiViewClusterer(ClusterMixin, BaseEstimator, ABC):
         for scores, placed in self._place(data):
             strange = strangeness(self._spreads, self.view_weights_, scores, placed.labels)
             confidence = placed.confidence / np.maximum(strange, 1) ** 2
-            tables.append(pd.DataFrame({"cluster": self._renumbering[placed.labels], "confidence": confidence, "outlier": strange > 1}))
+            tables.append(
+                pd.DataFrame(
+                    {"cluster": self._renumbering[placed.labels], "confidence": confidence, "outlier": strange > 1}
+                )
+            )
         return pd.concat(tables).set_index(pd.Index(data.ids, name="id"))
 
     def transform(self, views: Views) -> Floats:

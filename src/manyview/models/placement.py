@@ -32,7 +32,9 @@ class Placed:
 
     @staticmethod
     def join(parts: list["Placed"]) -> "Placed":
-        return Placed(*(np.concatenate(values) for values in zip(*(vars(part).values() for part in parts), strict=True)))
+        return Placed(
+            *(np.concatenate(values) for values in zip(*(vars(part).values() for part in parts), strict=True))
+        )
 
 
 @dataclass

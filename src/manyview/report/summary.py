@@ -28,7 +28,11 @@ def describe(data: MultiView, scalings: dict[str, str] | None = None) -> dict[st
         for name, view in data.views.items()
     ]
     labels = pd.Series([] if data.labels is None else data.labels).dropna()
-    parts = {} if data.parts is None else {str(part): int(size) for part, size in pd.Series(data.parts).value_counts().items()}
+    parts = (
+        {}
+        if data.parts is None
+        else {str(part): int(size) for part, size in pd.Series(data.parts).value_counts().items()}
+    )
     return {
         "samples": len(data),
         "first_ids": list(map(str, data.ids[:3])) if data.has_ids else [],
@@ -54,7 +58,9 @@ def summarise(model: Any, data: MultiView) -> dict[str, Any]:
         "explanation": model.explanation_,
         "clusters": [
             {"cluster": number, "size": int(size), "stability": float(stability), "confidence": float(sure)}
-            for number, (size, stability, sure) in enumerate(zip(sizes, model.cluster_stability_, confidence, strict=True))
+            for number, (size, stability, sure) in enumerate(
+                zip(sizes, model.cluster_stability_, confidence, strict=True)
+            )
         ],
     }
     if summary["labelled"] and data.labels is not None:

@@ -9,7 +9,6 @@ from sklearn.base import clone
 
 from manyview._arrays import Floats
 from manyview.data.multiview import MultiView
-from manyview.errors import InputError
 from manyview.graph.kmeans import kmeans
 from manyview.models.base import MultiViewClusterer
 from manyview.tasks.metrics import clustering_scores, mean_average_precision, recognition_scores
@@ -37,13 +36,12 @@ def evaluate(model: MultiViewClusterer, data: MultiView, *, random_state: int = 
     - recognition: the label of the nearest train sample.
     - retrieval: MAP of one view's queries against another view's gallery.
     """
-    if data.labels is None or pd.isna(data.labels).all():
-        raise InputError("Evaluation needs labels. Name them with --labels.")
     rng = np.random.default_rng(random_state)
     train, test = train_and_test(data, rng)
+    known_part, test = train.labelled(), test.labelled()
     if not hasattr(model, "labels_"):
-        model = clone(model).fit(train)
-    train, test = (model.prepare(part.take(~pd.isna(np.asarray(part.labels)))) for part in (train, test))
+        model = clone(model).fit(train.with_labels(None))
+    train, test = model.prepare(known_part), model.prepare(test)
     known, unseen = _view_outputs(model, train), _view_outputs(model, test)
 
     def clustered(points: Floats, labels: Any) -> dict[str, float]:
@@ -56,7 +54,9 @@ def evaluate(model: MultiViewClusterer, data: MultiView, *, random_state: int = 
     scores |= {("clustering", name): clustered(*outputs) for name, outputs in unseen.items()}
     scores["clustering", "joint"] = clustered(_side_by_side(model, test, unseen), test.labels)
     scores |= {("recognition", name): recognised(known[name], *unseen[name]) for name in unseen if name in known}
-    scores["recognition", "joint"] = recognised((model.transform(train), train.labels), model.transform(test), test.labels)
+    scores["recognition", "joint"] = recognised(
+        (model.transform(train), train.labels), model.transform(test), test.labels
+    )
     for source, target in permutations(unseen, 2):
         queries, labels = (part[:_MOST_QUERIES] for part in unseen[source])
         scores["retrieval", f"{source} -> {target}"] = {"map": mean_average_precision(queries, labels, *unseen[target])}

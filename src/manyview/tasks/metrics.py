@@ -51,11 +51,15 @@ def recognition_scores(labels: ArrayLike, guesses: ArrayLike) -> dict[str, float
     """Accuracy, and F-measure and precision averaged over the classes by their size."""
     labels, guesses = labelled_pairs(labels, guesses)
     truth, found = np.split(pd.factorize(np.concatenate([labels, guesses]))[0], 2)
-    precision, _, f_measure, _ = metrics.precision_recall_fscore_support(truth, found, average="weighted", zero_division=0)
+    precision, _, f_measure, _ = metrics.precision_recall_fscore_support(
+        truth, found, average="weighted", zero_division=0
+    )
     return {"acc": float(np.mean(truth == found)), "f_measure": float(f_measure), "precision": float(precision)}
 
 
-def mean_average_precision(queries: Floats, query_labels: ArrayLike, gallery: Floats, gallery_labels: ArrayLike) -> float:
+def mean_average_precision(
+    queries: Floats, query_labels: ArrayLike, gallery: Floats, gallery_labels: ArrayLike
+) -> float:
     """MAP over the whole ranking by cosine. An item is relevant if it has the query's label."""
     codes = pd.factorize(np.concatenate([query_labels, gallery_labels]))[0]
     wanted, classes = codes[: len(queries)], codes[len(queries) :]

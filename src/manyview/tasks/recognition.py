@@ -5,7 +5,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from manyview.data.multiview import Views
-from manyview.errors import InputError
 from manyview.models.base import MultiViewClusterer
 from manyview.tasks.search import best_matches
 
@@ -17,11 +16,7 @@ def classify(model: MultiViewClusterer, views: Views, examples: Views, labels: A
     whose label is missing are passed over. Returns a table by id: label, nearest (the example) and score.
     """
     data, known = model.prepare(views), model.prepare(examples)
-    if labels is not None:
-        known = known.with_labels(labels)
-    if known.labels is None or pd.isna(known.labels).all():
-        raise InputError("None of the examples has a label. Give labels for some of them.")
-    known = known.take(~pd.isna(known.labels))
+    known = (known if labels is None else known.with_labels(labels)).labelled()
     rows, scores = best_matches(model.transform(data), model.transform(known), 1)
     columns = {"label": np.asarray(known.labels)[rows[:, 0]], "nearest": known.ids[rows[:, 0]], "score": scores[:, 0]}
     return pd.DataFrame(columns, index=pd.Index(data.ids, name="id"))

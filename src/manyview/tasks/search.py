@@ -48,4 +48,6 @@ def search(model: MultiViewClusterer, queries: Views, gallery: Views, *, top: in
 def match_table(query_ids: NDArray[Any], match_ids: NDArray[Any], scores: Floats) -> pd.DataFrame:
     n_queries, top = scores.shape
     ranks = np.tile(np.arange(1, top + 1), n_queries)
-    return pd.DataFrame({"query": query_ids.repeat(top), "rank": ranks, "match": match_ids.ravel(), "score": scores.ravel()})
+    return pd.DataFrame(
+        {"query": query_ids.repeat(top), "rank": ranks, "match": match_ids.ravel(), "score": scores.ravel()}
+    )

@@ -34,7 +34,7 @@ class Objective:
     error_weight: float = 0.3
     hypergraph_weight: float = 1.0
     tensor_weight: float = 0.5
-    singular_weights: Sequence[float] | None = None
+    singular_weights: Sequence[float] | float | None = None
     hyperedge_size: int = 3
 
     def thresholds(self, n_views: int) -> Floats:
@@ -42,6 +42,7 @@ class Objective:
         if self.singular_weights is None:
             return self.tensor_weight * np.linspace(1, 2, n_views)
         omega = np.asarray(self.singular_weights, dtype=float)
+        omega = np.full(n_views, omega) if omega.ndim == 0 else omega
         if omega.shape != (n_views,) or not (np.diff(omega, prepend=0) >= 0).all():
             raise InputError(
                 f"singular_weights needs {n_views} numbers, one per view, that are not negative and do not "

@@ -4,21 +4,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-import numpy as np
-
-from manyview._arrays import Floats, Ints, unit_rows
+from manyview._arrays import Floats, unit_rows
 from manyview._memory import require_memory
-from manyview.data.multiview import MultiView
 from manyview.graph.eigen import graph_eigenvectors
-from manyview.graph.fusion import Fusion
 from manyview.graph.kmeans import kmeans
 from manyview.graph.partition import best_cuts
-from manyview.models.base import MultiViewClusterer, Problem, Solution
+from manyview.models.base import MultiViewClusterer, Problem, Solution, estimator
 from manyview.models.jwhmsc import order_free, row_order
 from manyview.models.jwhmsc.admm import Objective, Schedule
-from manyview.models.options import Scaling, Seed, ViewWeights, check_amount, check_choice, check_count
+from manyview.models.options import check_amount, check_choice, check_count
 
 
+@estimator
 class JWHMSC(MultiViewClusterer):
     """Hyper-Laplacian subspace clustering with a weighted tensor nuclear norm.
 
@@ -41,7 +38,7 @@ class JWHMSC(MultiViewClusterer):
         The article's lambda1, lambda2 and lambda3. Zero turns off either of the last two terms.
     singular_weights : sequence of float, optional
         The article's omega: one weight per singular value, from the largest down, never decreasing. There
-        are as many as views. By default they rise evenly from 1 to 2.
+        are as many as views; one number weights all alike. By default they rise evenly from 1 to 2.
     hyperedge_size : int
         Samples per hyperedge, the sample itself included.
     tol, max_iter : optional
@@ -56,38 +53,14 @@ class JWHMSC(MultiViewClusterer):
     n_iter_ : int
     """
 
-    def __init__(
-        self,
-        n_clusters: int | Literal["auto"] = "auto",
-        *,
-        basis: Literal["graph", "row_order"] = "graph",
-        error_weight: float = Objective.error_weight,
-        hypergraph_weight: float = Objective.hypergraph_weight,
-        tensor_weight: float = Objective.tensor_weight,
-        singular_weights: Sequence[float] | None = None,
-        hyperedge_size: int = Objective.hyperedge_size,
-        tol: float | None = None,
-        max_iter: int | None = None,
-        view_weights: ViewWeights = None,
-        scaling: Scaling = "auto",
-        max_rank: int | None = 128,
-        device: str = "auto",
-        random_state: Seed = 0,
-    ):
-        self.n_clusters = n_clusters
-        self.basis = basis
-        self.error_weight = error_weight
-        self.hypergraph_weight = hypergraph_weight
-        self.tensor_weight = tensor_weight
-        self.singular_weights = singular_weights
-        self.hyperedge_size = hyperedge_size
-        self.tol = tol
-        self.max_iter = max_iter
-        self.view_weights = view_weights
-        self.scaling = scaling
-        self.max_rank = max_rank
-        self.device = device
-        self.random_state = random_state
+    basis: Literal["graph", "row_order"] = "graph"
+    error_weight: float = Objective.error_weight
+    hypergraph_weight: float = Objective.hypergraph_weight
+    tensor_weight: float = Objective.tensor_weight
+    singular_weights: Sequence[float] | float | None = None
+    hyperedge_size: int = Objective.hyperedge_size
+    tol: float | None = None
+    max_iter: int | None = None
 
     def _objective(self) -> Objective:
         return Objective(

@@ -4,13 +4,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
-from manyview.models.base import MultiViewClusterer, Problem, Solution
+from manyview.models.base import MultiViewClusterer, Problem, Solution, estimator
 from manyview.models.mvlnet.recipe import PRESETS, Recipe, paper_options
-from manyview.models.options import Scaling, Seed, ViewWeights, check_amount, check_choice, check_count
+from manyview.models.options import check_amount, check_choice, check_count
 
 Value = TypeVar("Value")
 
 
+@estimator
 class MvLNet(MultiViewClusterer):
     """A deep spectral network: one embedding network per view, all mapping into one space.
 
@@ -55,40 +56,15 @@ class MvLNet(MultiViewClusterer):
         The mean loss of each epoch, for each network trained.
     """
 
-    def __init__(
-        self,
-        n_clusters: int | Literal["auto"] = "auto",
-        *,
-        n_components: int | None = None,
-        cross_view_weight: float = 0.85,
-        autoencoder: bool = False,
-        siamese: bool = False,
-        affinity: Literal["fused", "knn"] = "fused",
-        self_training: bool = True,
-        recipe: Recipe | None = None,
-        checkpoint: str | PathLike[str] | None = None,
-        distributed: bool = False,
-        view_weights: ViewWeights = None,
-        scaling: Scaling = "auto",
-        max_rank: int | None = 128,
-        device: str = "auto",
-        random_state: Seed = 0,
-    ):
-        self.n_clusters = n_clusters
-        self.n_components = n_components
-        self.cross_view_weight = cross_view_weight
-        self.autoencoder = autoencoder
-        self.siamese = siamese
-        self.affinity = affinity
-        self.self_training = self_training
-        self.recipe = recipe
-        self.checkpoint = checkpoint
-        self.distributed = distributed
-        self.view_weights = view_weights
-        self.scaling = scaling
-        self.max_rank = max_rank
-        self.device = device
-        self.random_state = random_state
+    n_components: int | None = None
+    cross_view_weight: float = 0.85
+    autoencoder: bool = False
+    siamese: bool = False
+    affinity: Literal["fused", "knn"] = "fused"
+    self_training: bool = True
+    recipe: Recipe | None = None
+    checkpoint: str | PathLike[str] | None = None
+    distributed: bool = False
 
     @classmethod
     def from_paper(cls, preset: str, *, max_epochs: int | None = None, **options: Any) -> Self:
@@ -117,10 +93,18 @@ class MvLNet(MultiViewClusterer):
         from manyview.models.mvlnet.training import Trainer
 
         modules = Modules(
-            self.n_components, self.cross_view_weight, self.autoencoder, self.siamese, self.affinity, self.self_training, self.recipe or Recipe()
+            self.n_components,
+            self.cross_view_weight,
+            self.autoencoder,
+            self.siamese,
+            self.affinity,
+            self.self_training,
+            self.recipe or Recipe(),
         )
         seed, path = int(problem.rng.integers(2**31)), None if self.checkpoint is None else Path(self.checkpoint)
-        fingerprint = joblib.hash((modules, seed, problem.n_clusters, problem.scores, problem.fusion.weights)) if path else ""
+        fingerprint = (
+            joblib.hash((modules, seed, problem.n_clusters, problem.scores, problem.fusion.weights)) if path else ""
+        )
         trainer = Trainer(seed, problem.fusion.device, Ranks(self.distributed), path, fingerprint)
         networks, cuts = Pipeline(problem, modules, trainer).run()
         self.loss_history_ = trainer.history

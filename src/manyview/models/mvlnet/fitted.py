@@ -4,16 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from manyview._arrays import Floats, row_blocks, unit_rows
+from manyview._arrays import Floats, Ints, row_blocks, unit_rows
 from manyview._threads import thread_map
 from manyview.data.encoding import Scores
 from manyview.graph.fusion import view_shares
 from manyview.graph.kmeans import closeness
-from manyview.graph.lens import Lens
+from manyview.graph.lens import Lens, make_lens
 from manyview.models.mvlnet.perceptron import Perceptron
 from manyview.models.placement import Placed
 
+_INPUT_KNEE = 10.0  # hardly any whitening, which would raise the noise
 _OUTPUT_SIZE = 0.5  # of the network's outputs in the embedding, beside the views' detail
+
+
+def input_lenses(scores: Scores, rank: int | None) -> list[Lens]:
+    return [make_lens(view[:, :rank], has, _INPUT_KNEE) for view, has in zip(scores.views, scores.present, strict=True)]
 
 
 def network_inputs(lenses: list[Lens], scores: Scores) -> Floats:
@@ -29,6 +34,12 @@ def join_outputs(outputs: Floats, weights: Floats, scores: Scores) -> tuple[Floa
     mean = np.einsum("vn,vne->ne", view_shares(weights, scores.present), outputs)
     filled = np.where(scores.present[..., None], outputs, mean) * np.sqrt(weights).astype(np.float32)[:, None, None]
     return mean, np.hstack(list(filled))
+
+
+def nearest_centroid(joint: Floats, centroids: Floats) -> tuple[Ints, Floats]:
+    """Labels, and their probability under Gaussian clusters of unit width, which the outputs have about."""
+    near = closeness(joint, centroids)
+    return near.argmax(axis=1), 1 / np.exp(near - near.max(axis=1, keepdims=True)).sum(axis=1)
 
 
 @dataclass
@@ -51,9 +62,7 @@ class Networks:
                     rows = stage(rows, view)
                 outputs[view] = rows
         mean, joint = join_outputs(outputs, self.weights, scores)
-        near = closeness(joint, self.centroids)
-        # The outputs have unit variance, so these are the odds under Gaussian clusters of about that width.
-        confidence = 1 / np.exp(near - near.max(axis=1, keepdims=True)).sum(axis=1)
+        labels, confidence = nearest_centroid(joint, self.centroids)
         parts = zip(self.detail_lenses, scores.views, scores.present, np.sqrt(self.weights).tolist(), strict=True)
         details = [lens(view, has) * size for lens, view, has, size in parts]
-        return Placed(near.argmax(axis=1), np.hstack([_OUTPUT_SIZE * unit_rows(joint), *details]), confidence, mean)
+        return Placed(labels, np.hstack([_OUTPUT_SIZE * unit_rows(joint), *details]), confidence, mean)

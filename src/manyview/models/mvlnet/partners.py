@@ -21,7 +21,9 @@ def cluster_partners(labels: Ints, rng: np.random.Generator) -> Ints:
     """Random members of each sample's own cluster."""
     sizes = np.bincount(labels)
     starts = np.cumsum(sizes) - sizes
-    return np.argsort(labels, kind="stable")[starts[labels, None] + rng.integers(sizes[labels, None], size=(len(labels), _DRAWS))]
+    return np.argsort(labels, kind="stable")[
+        starts[labels, None] + rng.integers(sizes[labels, None], size=(len(labels), _DRAWS))
+    ]
 
 
 def heat_graph(points: Floats, present: Bools, k: int, device: str) -> Sparse:

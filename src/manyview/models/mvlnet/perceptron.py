@@ -27,8 +27,11 @@ class Perceptron:
     def then(self, mean: Array, transform: Array) -> "Perceptron":
         """The same network followed by (x - mean) @ transform, which folds into its last layer."""
         return Perceptron(
-            [*self.weights[:-1], self.weights[-1] @ transform], [*self.biases[:-1], (self.biases[-1] - mean) @ transform]
+            [*self.weights[:-1], self.weights[-1] @ transform],
+            [*self.biases[:-1], (self.biases[-1] - mean) @ transform],
         )
 
     def frozen(self) -> "Perceptron":
-        return Perceptron(*([to_numpy(part.detach()).copy() for part in parts] for parts in (self.weights, self.biases)))
+        return Perceptron(
+            *([to_numpy(part.detach()).copy() for part in parts] for parts in (self.weights, self.biases))
+        )

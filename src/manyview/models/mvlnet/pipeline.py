@@ -8,21 +8,20 @@ from torch import Tensor
 
 from manyview._arrays import Floats, Ints, to_numpy, unit_rows
 from manyview.data.compression import principal_axes
-from manyview.data.encoding import Scores
 from manyview.graph.affinity import normalised
-from manyview.graph.fusion import view_shares
+from manyview.graph.certainty import view_support
 from manyview.graph.kmeans import closeness, group_means, kmeans
 from manyview.graph.lens import make_lens
 from manyview.graph.partition import EXTRA_EIGENVECTORS, best_cuts
 from manyview.models.base import Problem
 from manyview.models.mvlnet import stages
-from manyview.models.mvlnet.fitted import Networks, join_outputs, network_inputs
+from manyview.models.mvlnet.fitted import Networks, input_lenses, join_outputs
 from manyview.models.mvlnet.partners import cluster_partners, graph_partners, heat_graph
 from manyview.models.mvlnet.perceptron import Perceptron
 from manyview.models.mvlnet.recipe import Recipe, Schedule
 from manyview.models.mvlnet.training import Trainer
 
-_INPUT_KNEE, _DETAIL_KNEE, _DETAIL_RANK = 10.0, 0.5, 32
+_DETAIL_KNEE, _DETAIL_RANK = 0.5, 32
 _USUAL_SAMPLES = 5000  # the default epochs suit this many rows, and grow as the root beyond it
 _UNCLUSTERED_WIDTH = 8
 _SELF_TRAINING_STRETCH = 1.2
@@ -48,15 +47,17 @@ class Pipeline:
         self.problem, self.modules, self.trainer = problem, modules, trainer
         self.fused, self.weights = problem.fusion.graph(problem.n_clusters), trainer.ranks.first(problem.fusion.weights)
         self.self_training = modules.self_training and problem.n_clusters > 1
-        self.width = modules.n_components or (max(problem.n_clusters - 1, 2) if problem.n_clusters > 1 else _UNCLUSTERED_WIDTH)
+        self.width = modules.n_components or (
+            max(problem.n_clusters - 1, 2) if problem.n_clusters > 1 else _UNCLUSTERED_WIDTH
+        )
 
     def run(self) -> tuple[Networks, list[Ints]]:
         """The trained networks, and the good partitions of the landmarks."""
         problem, recipe, ranks = self.problem, self.modules.recipe, self.trainer.ranks
         views = list(zip(problem.scores.views, problem.scores.present, strict=True))
-        lenses = ranks.first([make_lens(view[:, : recipe.input_rank], has, _INPUT_KNEE) for view, has in views])
+        lenses = ranks.first(input_lenses(problem.scores, recipe.input_rank))
         details = ranks.first([make_lens(view[:, :_DETAIL_RANK], has, _DETAIL_KNEE) for view, has in views])
-        inputs = self._inputs(network_inputs(lenses, problem.scores), [len(lens.gains) + 1 for lens in lenses])
+        inputs = stages.make_inputs(self.trainer, lenses, problem.scores, self.weights, recipe.noise)
         encoders = []
         if self.modules.autoencoder:
             encoder, inputs = stages.train_autoencoder(self.trainer, inputs, recipe)
@@ -76,13 +77,6 @@ class Pipeline:
     def _tensor(self, array: Floats | Ints) -> Tensor:
         return torch.as_tensor(array, device=self.trainer.device)
 
-    def _inputs(self, rows: Floats, widths: list[int]) -> stages.Inputs:
-        present, width = self.problem.scores.present, np.array(widths)[:, None, None]
-        # The same noise per column would blur a narrow view more, as fewer columns average it out.
-        noise = self.modules.recipe.noise * (width / 128) ** 0.25 * (np.arange(rows.shape[2]) < width)
-        parts = (rows, present, view_shares(self.weights, present), noise)
-        return stages.Inputs(*(self._tensor(part.astype(np.float32, copy=False)) for part in parts))
-
     def _schedule(self, n_samples: int, stretch: float = 1.0) -> Schedule:
         schedule = self.modules.recipe.embedding_schedule
         growth = stretch * max(n_samples / _USUAL_SAMPLES, 1) ** 0.5
@@ -93,7 +87,11 @@ class Pipeline:
         modules, recipe, trainer = self.modules, self.modules.recipe, self.trainer
         metric = inputs.rows
         fused = modules.affinity == "fused"
-        partners = self._tensor(graph_partners(self.fused.affinity, self.problem.rng)[None]) if fused else self._nearest(metric)
+        partners = (
+            self._tensor(graph_partners(self.fused.affinity, self.problem.rng)[None])
+            if fused
+            else self._nearest(metric)
+        )
         if modules.siamese:
             metric = stages.train_siamese(trainer, inputs, partners, recipe)
             partners = self._nearest(metric)
@@ -101,13 +99,20 @@ class Pipeline:
         width = self.problem.n_clusters - 1 + max(EXTRA_EIGENVECTORS) if self.self_training else self.width
         network = trainer.perceptron(len(inputs.rows), (inputs.rows.shape[2], *recipe.embedding_widths, width))
         if recipe.batch_neighbours:
-            return network, stages.train_alternating(trainer, network, inputs, metric, modules.cross_view_weight, recipe)
+            return network, stages.train_alternating(
+                trainer, network, inputs, metric, modules.cross_view_weight, recipe
+            )
         schedule = self._schedule(len(inputs))
-        return network, stages.train_on_pairs(trainer, "embedding", network, inputs, partners, modules.cross_view_weight, schedule)
+        return network, stages.train_on_pairs(
+            trainer, "embedding", network, inputs, partners, modules.cross_view_weight, schedule
+        )
 
     def _nearest(self, metric: Tensor) -> Tensor:
         fusion, k = self.problem.fusion, self.modules.recipe.n_neighbours
-        graphs = [heat_graph(points, has, k, fusion.device) for points, has in zip(to_numpy(metric), fusion.scores.present, strict=True)]
+        graphs = [
+            heat_graph(points, has, k, fusion.device)
+            for points, has in zip(to_numpy(metric), fusion.scores.present, strict=True)
+        ]
         return self._tensor(np.stack([graph_partners(graph, self.problem.rng) for graph in graphs]))
 
     def _learn_clusters(self, inputs: stages.Inputs, network: Perceptron, labels: Ints) -> Perceptron:
@@ -122,10 +127,9 @@ class Pipeline:
 
     def _blur(self, labels: Ints) -> Floats:
         """More noise for a view whose neighbours seldom share a cluster: it could only learn them by heart."""
-        own, searches = labels[self.problem.landmarks], self.problem.fusion.whitened.neighbours
-        alike = [own[found.indices[:, :5]] == own[found.rows, None] for found in searches]
-        purity = np.array([(same.sum() + 1) / (same.size + 1) for same in alike], dtype=np.float32)
-        return np.clip(0.5 / purity, 1, 3)
+        own, n_clusters = labels[self.problem.landmarks], self.problem.n_clusters
+        purity = view_support(self.problem.fusion, own, n_clusters) @ np.bincount(own, minlength=n_clusters) / len(own)
+        return np.asarray(0.5 / np.clip(purity, 1 / 6, 0.5), dtype=np.float32)
 
     def _joint(self, inputs: stages.Inputs, embedding: Perceptron) -> Floats:
         return join_outputs(to_numpy(inputs.through(embedding)), self.weights, self.problem.scores)[1]

@@ -1,5 +1,8 @@
 """The processes that train one model together. With one process, every operation here does nothing."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -7,6 +10,19 @@ import torch
 from torch import Tensor, distributed
 
 Value = TypeVar("Value")
+
+
+@contextmanager
+def process_group(device: str) -> Iterator[str]:
+    """Join the group that torchrun started, and give the device for this rank."""
+    on_gpu = device != "cpu" and torch.cuda.is_available()
+    if on_gpu:
+        torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)))
+    distributed.init_process_group("nccl" if on_gpu else "gloo")
+    try:
+        yield "cuda" if on_gpu else "cpu"
+    finally:
+        distributed.destroy_process_group()
 
 
 class _SumOverRanks(torch.autograd.Function):

@@ -2,10 +2,16 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from manyview._arrays import Floats
+from manyview.data.encoding import Scores
+from manyview.graph.fusion import view_shares
+from manyview.graph.lens import Lens
 from manyview.models.mvlnet import losses
+from manyview.models.mvlnet.fitted import network_inputs
 from manyview.models.mvlnet.orthogonal import OrthogonalLayer
 from manyview.models.mvlnet.perceptron import Perceptron
 from manyview.models.mvlnet.recipe import Recipe, Schedule
@@ -41,11 +47,25 @@ class Inputs:
         return torch.cat([network(block) for block in self.rows.split(_ROWS_AT_ONCE, dim=1)], dim=1)
 
 
+def make_inputs(trainer: Trainer, lenses: list[Lens], scores: Scores, weights: Floats, noise: float) -> Inputs:
+    rows = network_inputs(lenses, scores)
+    widths = np.array([len(lens.gains) + 1 for lens in lenses])[:, None, None]
+    # The same noise per column would blur a narrow view more, as it has fewer columns to average over.
+    sizes = noise * (widths / 128) ** 0.25 * (np.arange(rows.shape[2]) < widths)
+    parts = (rows, scores.present, view_shares(weights, scores.present), sizes)
+    return Inputs(*(torch.as_tensor(part, dtype=torch.float32, device=trainer.device) for part in parts))
+
+
+def autoencoder_pair(trainer: Trainer, inputs: Inputs, widths: tuple[int, ...]) -> tuple[Perceptron, Perceptron]:
+    """Encoders with these hidden and code widths, and decoders that mirror them."""
+    n_views, _, width = inputs.rows.shape
+    return trainer.perceptron(n_views, (width, *widths)), trainer.perceptron(n_views, (*widths[::-1], width))
+
+
 def train_autoencoder(trainer: Trainer, inputs: Inputs, recipe: Recipe) -> tuple[Perceptron, Inputs]:
     """A denoising autoencoder per view. Returns the encoders, and their codes as the next stage's inputs."""
-    n_views, _, width = inputs.rows.shape
-    widths = (width, *recipe.autoencoder_widths)
-    encoder, decoder = trainer.perceptron(n_views, widths), trainer.perceptron(n_views, widths[::-1])
+    width, widths = inputs.rows.shape[2], recipe.autoencoder_widths
+    encoder, decoder = autoencoder_pair(trainer, inputs, widths)
 
     def batch_loss() -> Tensor:
         rows, present = inputs.pick(trainer.batch(len(inputs), recipe.autoencoder_schedule.batch_size))
@@ -69,7 +89,10 @@ def train_siamese(trainer: Trainer, inputs: Inputs, partners: Tensor, recipe: Re
         anchors = trainer.batch(len(inputs), recipe.siamese_schedule.batch_size // 2)
         strangers = trainer.draw(len(inputs), len(partners), len(anchors))
         rows, present = inputs.pick(torch.cat([_with_partners(trainer, anchors, partners), strangers], dim=1))
-        outputs, present = network(trainer.jitter(rows, inputs.noise)).unflatten(1, (3, -1)), present.unflatten(1, (3, -1))
+        outputs, present = (
+            network(trainer.jitter(rows, inputs.noise)).unflatten(1, (3, -1)),
+            present.unflatten(1, (3, -1)),
+        )
         pairs = losses.contrastive_loss(outputs[:, :1], outputs[:, 1:], alike)
         return (pairs * present[:, :1] * present[:, 1:]).mean()
 
@@ -78,7 +101,13 @@ def train_siamese(trainer: Trainer, inputs: Inputs, partners: Tensor, recipe: Re
 
 
 def train_on_pairs(
-    trainer: Trainer, name: str, network: Perceptron, inputs: Inputs, partners: Tensor, weight: float, schedule: Schedule
+    trainer: Trainer,
+    name: str,
+    network: Perceptron,
+    inputs: Inputs,
+    partners: Tensor,
+    weight: float,
+    schedule: Schedule,
 ) -> Perceptron:
     """Train the embedding on rows and one sampled partner of each, which estimates equation (7) up to a factor.
 
@@ -132,7 +161,9 @@ def _alignment(trainer: Trainer, outputs: Tensor, shares: Tensor) -> Tensor:
     return torch.matmul(left, right)
 
 
-def train_alternating(trainer: Trainer, network: Perceptron, inputs: Inputs, metric: Tensor, weight: float, recipe: Recipe) -> Perceptron:
+def train_alternating(
+    trainer: Trainer, network: Perceptron, inputs: Inputs, metric: Tensor, weight: float, recipe: Recipe
+) -> Perceptron:
     """The article's training: set the orthogonal layer on one batch, then take a gradient step on another.
 
     The affinity is equation (15) among the second batch's nearest rows in `metric`.

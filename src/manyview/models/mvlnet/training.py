@@ -17,6 +17,7 @@ from manyview.models.mvlnet.ranks import Ranks
 from manyview.models.mvlnet.recipe import Schedule
 
 _WEIGHT_DECAY = 0.5
+_ALONE = Ranks()
 _SMALLEST_RATE = 1e-8
 _CHECKPOINT_SIGNATURE = b"manyview checkpoint"
 
@@ -24,7 +25,9 @@ _CHECKPOINT_SIGNATURE = b"manyview checkpoint"
 class Trainer:
     """Trains stage after stage. Draws are seeded anew each epoch, so a resumed run ends as an unbroken one."""
 
-    def __init__(self, seed: int, device: str, ranks: Ranks, checkpoint: Path | None, fingerprint: str):
+    def __init__(
+        self, seed: int, device: str, ranks: Ranks = _ALONE, checkpoint: Path | None = None, fingerprint: str = ""
+    ):
         self.device, self.ranks, self._seed, self._checkpoint = device, ranks, ranks.first(seed), checkpoint
         self.generator = torch.Generator(device)
         self._initial = torch.Generator().manual_seed(self._seed)

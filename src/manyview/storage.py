@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import fields, is_dataclass
+from dataclasses import fields
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
@@ -26,6 +26,11 @@ _PER_SAMPLE = ("ids_", "embedding_", "confidence_")
 
 # The only classes that a file can name. Their names and fields are part of the format.
 _CLASSES = {
+    "baselines.factorisation": ("BMVC", "MvDMF"),
+    "baselines.rank_constrained": ("GMC", "MCGL", "SwMC"),
+    "baselines.special_cases": ("SpectralNet",),
+    "baselines.spectral": ("AMGL", "AWP", "NESE", "SMVSC", "Spectral", "WeightedSpectral"),
+    "baselines.subspace": ("DiMSC", "LMSC", "LRR"),
     "data.encoding": ("ViewEncoder",),
     "data.expansion": ("Expansion",),
     "data.scaling": ("Scaler",),
@@ -54,7 +59,10 @@ def save(model: Any, path: str | PathLike[str]) -> None:
 
 def to_bytes(model: Any) -> bytes:
     arrays: dict[str, Any] = {}
-    tree = json.dumps(_pack(model, arrays))
+    try:
+        tree = json.dumps(_pack(model, arrays))
+    except TypeError as error:
+        raise InputError(f"This {type(model).__name__} cannot be saved: {error}. Use pickle for it.") from error
     header = {"format": FORMAT_VERSION, "written_by": __version__, "sha256": _digest(tree, arrays), "tree": tree}
     return safetensors.numpy.save(arrays, {_KEY: json.dumps(header)})
 
@@ -115,14 +123,18 @@ def _pack(value: Any, arrays: dict[str, Any]) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
     name = _class(type(value).__name__).__name__
-    if is_dataclass(value):
+    if not isinstance(value, MultiViewClusterer):
         return {"class": name, "fields": pack_all({one.name: getattr(value, one.name) for one in fields(value)})}
     check_is_fitted(value)
     options = value.get_params(deep=False)
     fitted = {name: item for name, item in vars(value).items() if name not in options and name not in _PER_SAMPLE}
     fitted["labels_"] = value.labels_.astype(np.min_scalar_type(value.n_clusters_))
     # A generator's state and a path on this computer mean nothing to whoever gets the file.
-    options = {key: item for key, item in options.items() if key != "checkpoint" and not isinstance(item, np.random.RandomState)}
+    options = {
+        key: item
+        for key, item in options.items()
+        if key != "checkpoint" and not isinstance(item, np.random.RandomState)
+    }
     return {"class": name, "fields": pack_all(options), "fitted": pack_all(fitted)}
 
 

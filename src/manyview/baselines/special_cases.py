@@ -1,0 +1,47 @@
+"""Earlier methods that are special cases of JWHMSC and MvLNet.
+
+The three tensor methods read the order of the rows, as published. Shuffle a file that is sorted by class.
+"""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from manyview._arrays import Floats
+from manyview.baselines.base import Baseline
+from manyview.models.base import Solution, estimator
+from manyview.models.jwhmsc.estimator import JWHMSC
+from manyview.models.mvlnet.estimator import MvLNet
+
+
+def _row_order(n_clusters: int | Literal["auto"], **options: Any) -> JWHMSC:
+    return JWHMSC(n_clusters, **{"basis": "row_order", "error_weight": 0.2, "tensor_weight": 1.0} | options)
+
+
+def HLRM2VS(n_clusters: int | Literal["auto"] = "auto", **options: Any) -> JWHMSC:
+    """HLR-M2VS (Xie et al. 2020): JWHMSC's objective with all singular values weighted alike."""
+    return _row_order(n_clusters, **{"hypergraph_weight": 0.4, "singular_weights": 1.0} | options)
+
+
+def WTNNM(n_clusters: int | Literal["auto"] = "auto", **options: Any) -> JWHMSC:
+    """WTNNM (Gao et al. 2020): JWHMSC's objective without the hypergraph term."""
+    return _row_order(n_clusters, **{"hypergraph_weight": 0.0} | options)
+
+
+def TSVDMSC(n_clusters: int | Literal["auto"] = "auto", **options: Any) -> JWHMSC:
+    """t-SVD-MSC (Xie et al. 2018): no hypergraph term, and all singular values weighted alike."""
+    return WTNNM(n_clusters, **{"singular_weights": 1.0} | options)
+
+
+@estimator
+class SpectralNet(Baseline):
+    """SpectralNet (Shaham et al. 2018): MvLNet's equation (7) alone, on the views joined into one."""
+
+    def _cluster(self, views: list[Floats], n_clusters: int, rng: np.random.Generator) -> Solution:
+        joined = np.hstack(views)
+        network = MvLNet(
+            n_clusters, cross_view_weight=0, siamese=True, affinity="knn", self_training=False, scaling="centred",
+            device=self.device, random_state=int(rng.integers(2**31)),
+        ).fit([joined])  # fmt: skip
+        self.history_ = network.loss_history_["embedding"]
+        return Solution(network.labels_, network.transform_view(joined, 0))

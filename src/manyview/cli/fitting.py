@@ -1,0 +1,149 @@
+"""Commands that fit a model: cluster, fit and demo."""
+
+import json
+import os
+import shlex
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import click
+
+import manyview as mv
+from manyview.cli import options, printing
+from manyview.cli.options import Source
+
+_no_report = click.option("--report/--no-report", default=True, help="Write report.html and features.csv.")
+_SIGNATURES = {
+    "labels.csv": b"id,cluster,confidence\n",
+    "run.json": b'"manyview":',
+    "features.csv": b"cluster,view,feature,effect,",
+}
+
+
+def _timed_fit(model: Any, data: "mv.MultiView") -> float:
+    start = time.perf_counter()
+    model.fit(data)
+    return time.perf_counter() - start
+
+
+def _check_folder(folder: Path, report: bool, inputs: list[Path]) -> list[Path]:
+    from manyview.io.atomic import check_output
+    from manyview.report.page import SIGNATURE
+
+    signatures = _SIGNATURES | {"report.html": SIGNATURE}
+    names = list(signatures)[: 4 if report else 2]
+    for name in names:
+        check_output(folder / name, signatures[name], inputs)
+    return [folder / name for name in names]
+
+
+def _cluster(
+    data: "mv.MultiView", model: Any, paths: list[Path], as_json: bool, annotated: tuple[Path, Path] | None = None
+) -> None:
+    from manyview.io.atomic import write_files
+    from manyview.io.results import csv_bytes
+    from manyview.io.singlecell import annotated_file
+
+    seconds, command = _timed_fit(model, data), shlex.join(["manyview", *sys.argv[1:]])
+    report = mv.Report(model, data, command=command)
+    summary = {
+        "manyview": mv.__version__,
+        "command": command,
+        "options": model.get_params(),
+        "seconds": seconds,
+    } | report.summary
+    contents = [csv_bytes(model.to_frame()), json.dumps(summary, indent=2, default=str).encode()]
+    if len(paths) > len(contents):
+        contents += [csv_bytes(report.features), report.html().encode(errors="replace")]
+    files = dict(zip(paths, contents, strict=True))
+    if annotated:
+        files[annotated[1]] = annotated_file(annotated[0], model)
+    write_files(files)
+    if as_json:
+        printing.show_json(summary)
+    else:
+        printing.show_fit(summary)
+        printing.show_written(list(files))
+
+
+@click.command(short_help="Cluster the samples, and write their labels and a report.")
+@options.modelling("auto")
+@options.output("manyview-results", "The folder for the results.")
+@_no_report
+@click.option(
+    "--annotate",
+    type=Path,
+    metavar="NEW_FILE",
+    help="Copy the first .h5ad or .h5mu input here, with the results in obs and obsm.",
+)
+@options.as_json
+@options.reading
+def cluster(source: Source, model: Any, output: Path, report: bool, annotate: Path | None, as_json: bool) -> None:
+    """Cluster the samples in FILES: one table per view, a folder of them, or a file that holds all views.
+
+    Writes labels.csv, run.json, report.html and features.csv. NAME=FILE gives a view another name than its
+    file's. Most files need none of the reading options; where one is ambiguous, the message names the option.
+    """
+    from manyview.io.atomic import check_output
+
+    paths, annotated = _check_folder(output, report, source.paths), None
+    if annotate:
+        cells = [path for path in source.paths if path.suffix.lower() in (".h5ad", ".h5mu")]
+        if not cells:
+            raise click.BadParameter("no input is an .h5ad or .h5mu file", param_hint="--annotate")
+        check_output(annotate, None, source.paths)
+        annotated = cells[0], annotate
+    _cluster(source.read(), model, paths, as_json, annotated)
+
+
+@click.command(short_help="Fit a model and save it, for predict, embed, search and classify.")
+@options.modelling("auto")
+@options.output("model.manyview", "The model file.")
+@click.option(
+    "--checkpoint", type=Path, metavar="FILE", help="For mvlnet: save training here each epoch, and resume from here."
+)
+@options.as_json
+@options.reading
+def fit(source: Source, model: Any, output: Path, checkpoint: Path | None, as_json: bool) -> None:
+    """Fit a model to the samples in FILES, and save it. For search between views, use --method mvlnet.
+
+    Under torchrun, the ranks train one mvlnet model together, each on its share of the rows.
+    """
+    from manyview.io.atomic import check_output
+    from manyview.methods import configure
+    from manyview.report.summary import summarise
+    from manyview.storage import SIGNATURE
+
+    check_output(output, SIGNATURE, source.paths)
+    if checkpoint:
+        configure(model, checkpoint=checkpoint)
+    data, rank, n_ranks = source.read(), int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+    if n_ranks > 1:
+        from manyview.models.mvlnet.ranks import process_group
+
+        with process_group(model.device) as device:
+            data = data.take(slice(rank, None, n_ranks))
+            seconds = _timed_fit(configure(model, distributed=True, device=device), data)
+    else:
+        seconds = _timed_fit(model, data)
+    if rank > 0:
+        return
+    mv.save(model, output)
+    summary = summarise(model, data) | {"seconds": seconds, "ranks": n_ranks}
+    if as_json:
+        printing.show_json(summary)
+    else:
+        printing.show_fit(summary)
+        printing.show_written([output])
+
+
+@click.command(short_help="Cluster handwritten digits; needs no data or download.")
+@options.modelling("auto")
+@options.output("manyview-demo", "The folder for the results.")
+@_no_report
+@options.as_json
+def demo(model: Any, output: Path, report: bool, as_json: bool) -> None:
+    """Cluster the 1,797 handwritten digits that come with scikit-learn, seen as pixels, strokes and outlines."""
+    _cluster(mv.datasets.digits(), model, _check_folder(output, report, []), as_json)

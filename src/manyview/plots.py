@@ -1,0 +1,134 @@
+"""The report's plots as Matplotlib figures, sized for a paper. Each takes a `manyview.Report`."""
+
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from manyview.errors import InputError
+from manyview.report.findings import Findings, colours
+
+__all__ = [
+    "cluster_count",
+    "cluster_map",
+    "cluster_sizes",
+    "confusion",
+    "convergence",
+    "features",
+    "view_support",
+    "view_weights",
+]
+_MOST_LEGEND_ENTRIES = 20
+
+
+def _figure(width: float = 4.5, height: float = 3.0, **labels: str) -> tuple[Figure, Any]:
+    figure = Figure((width, height), dpi=150, layout="constrained")
+    axes = figure.subplots()
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.set(**labels)
+    return figure, axes
+
+
+def _plain(names: Any) -> list[str]:
+    """Matplotlib would read text between dollar signs as a formula."""
+    return [str(name).replace("$", r"\$") for name in names]
+
+
+def cluster_map(report: Findings, colour: Literal["cluster", "confidence", "label"] = "cluster") -> Figure:
+    """The samples in two dimensions."""
+    table = report.map
+    if colour not in table:
+        raise InputError(
+            f"The map can be coloured by cluster, confidence or, if the data has labels, label; not {colour!r}."
+        )
+    figure, axes = _figure(5.5, 4.0)
+    axes.set_axis_off()
+    style = {"s": float(np.clip(8000 / len(table), 2, 25)), "linewidths": 0, "rasterized": True}
+    if colour == "confidence":
+        figure.colorbar(
+            axes.scatter(table["x"], table["y"], c=table[colour], vmin=0, vmax=1, **style), label="Confidence"
+        )
+        return figure
+    codes, names = pd.factorize(table[colour], sort=True)
+    palette = np.array([*colours(len(names)), "#bbbbbb"])
+    axes.scatter(table["x"], table["y"], c=palette[codes], **style)
+    if len(names) <= _MOST_LEGEND_ENTRIES:
+        keys = [axes.scatter([], [], c=one) for one in palette[:-1]]
+        figure.legend(keys, _plain(names), title=colour.capitalize(), loc="outside right center", frameon=False)
+    return figure
+
+
+def cluster_sizes(report: Findings) -> Figure:
+    """Samples per cluster."""
+    table = pd.DataFrame(report.summary["clusters"])
+    figure, axes = _figure(xlabel="Cluster", ylabel="Samples")
+    axes.bar(table["cluster"], table["size"], color=colours(len(table)))
+    axes.locator_params(axis="x", integer=True)
+    return figure
+
+
+def cluster_count(report: Findings) -> Figure:
+    """The score of each number of clusters that was weighed."""
+    scores = dict(sorted(report.model.n_clusters_scores_.items()))
+    if not scores:
+        raise InputError('No numbers were weighed. Fit with n_clusters="auto".')
+    figure, axes = _figure(xlabel="Number of clusters", ylabel="Score")
+    chosen = [colours(1)[0] if number == report.model.n_clusters_ else "#b8bfc9" for number in scores]
+    axes.bar(list(map(str, scores)), list(scores.values()), color=chosen)
+    return figure
+
+
+def _bars(names: Any, values: Any, label: str) -> Figure:
+    figure, axes = _figure(height=0.8 + 0.25 * len(names), xlabel=label)
+    axes.barh(range(len(names)), values, tick_label=_plain(names), color=colours(1)[0])
+    axes.invert_yaxis()
+    return figure
+
+
+def view_weights(report: Findings) -> Figure:
+    """How much each view counted."""
+    return _bars(report.model.view_names_, report.model.view_weights_, "Weight")
+
+
+def features(report: Findings, cluster: int, top: int = 10) -> Figure:
+    """The features that set one cluster apart."""
+    rows = report.features[report.features["cluster"] == cluster].head(top)
+    if rows.empty:
+        raise InputError(f"There are no features for a cluster {cluster!r}.")
+    return _bars(rows["feature"] + " (" + rows["view"] + ")", rows["effect"], "Difference in standard deviations")
+
+
+def _heat_map(table: pd.DataFrame, rows: str, scale: str) -> Figure:
+    figure, axes = _figure(
+        min(2.8 + 0.3 * table.shape[1], 12), min(1.4 + 0.25 * len(table), 12), xlabel="Cluster", ylabel=rows
+    )
+    figure.colorbar(axes.imshow(table, cmap="Blues", vmin=0, vmax=1, aspect="auto"), label=scale)
+    step = 1 + table.shape[1] // 30
+    axes.set_xticks(range(0, table.shape[1], step), table.columns[::step])
+    axes.set_yticks(range(len(table)), _plain(table.index))
+    return figure
+
+
+def view_support(report: Findings) -> Figure:
+    """How clearly each view alone sees each cluster."""
+    return _heat_map(pd.DataFrame(report.model.view_support_, report.model.view_names_), "View", "Neighbours inside")
+
+
+def confusion(report: Findings) -> Figure:
+    """Where each known class went."""
+    if report.confusion is None:
+        raise InputError("A confusion matrix needs labels.")
+    return _heat_map(report.confusion.div(report.confusion.sum(axis=1), axis=0), "Label", "Share of the class")
+
+
+def convergence(report: Findings) -> Figure:
+    """The solver's residuals, or the networks' losses."""
+    if not report.convergence:
+        raise InputError(f"{type(report.model).__name__} does not iterate.")
+    figure, axes = _figure(xlabel="Iteration or epoch")
+    for (name, values), colour in zip(report.convergence.items(), colours(10), strict=False):
+        axes.plot(range(1, len(values) + 1), values, label=name, color=colour)
+    axes.set_yscale("log" if min(map(min, report.convergence.values())) > 0 else "linear")
+    axes.legend(frameon=False)
+    return figure

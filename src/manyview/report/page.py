@@ -1,0 +1,76 @@
+"""The report: one HTML page that works offline."""
+
+from html import escape
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+
+from manyview import __version__
+from manyview.data.multiview import Views
+from manyview.data.scaling import SCALINGS
+from manyview.io.atomic import check_output, write_files
+from manyview.report.findings import Findings, colours
+
+SIGNATURE = b'<meta name="generator" content="manyview'
+_LONGEST_TEXT = 80
+_MOST_CLUSTERS_LISTED = 200
+
+
+class Report(Findings):
+    """What was read, what was found and how sure it is. Shows itself in a notebook; `save` writes the page.
+
+    Its tables are attributes: `summary`, `map`, `features` and `confusion`. `manyview.plots` draws them.
+    """
+
+    def __init__(self, model: Any, views: Views, *, command: str | None = None):
+        super().__init__(model, views)
+        self.command = command or f"mv.{model!r}.fit(views)"
+
+    def html(self) -> str:
+        templates = jinja2.Environment(
+            loader=jinja2.PackageLoader("manyview.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+        )
+        shown = self.features[self.features["effect"].abs() > 0].groupby("cluster").head(6)
+        return templates.get_template("page.html").render(
+            report=self,
+            version=__version__,
+            scalings=SCALINGS,
+            clusters=self.summary["clusters"][:_MOST_CLUSTERS_LISTED],
+            colours=colours(self.model.n_clusters_),
+            features={cluster: rows.to_dict("records") for cluster, rows in shown.groupby("cluster")},
+            examples=self.examples(),
+            curves={name: (values, _polyline(values)) for name, values in self.convergence.items()},
+            points=self._points(),
+        )
+
+    def _points(self) -> dict[str, Any]:
+        table = self.map
+        codes, names = pd.factorize(table["label"]) if "label" in table else (np.zeros(0), [])
+        return {
+            **{name: table[name].astype(float).round(3).tolist() for name in ("x", "y", "confidence")},
+            "id": [str(one)[:_LONGEST_TEXT] for one in table.index],
+            "cluster": table["cluster"].tolist(),
+            "label": codes.tolist(),
+            "labelNames": [str(name)[:_LONGEST_TEXT] for name in names],
+            "clusterCount": self.model.n_clusters_,
+            "colours": colours(max(self.model.n_clusters_, len(names))),
+        }
+
+    def save(self, path: str | PathLike[str]) -> None:
+        check_output(Path(path), SIGNATURE)
+        write_files({Path(path): self.html().encode()})
+
+    def _repr_html_(self) -> str:
+        frame = 'sandbox="allow-scripts" style="width:100%;height:48rem;border:0"'
+        return f'<div><iframe {frame} srcdoc="{escape(self.html())}"></iframe></div>'
+
+
+def _polyline(values: list[float]) -> str:
+    """Points in a box of 300 by 80, on a log scale if the values allow it."""
+    heights = np.log(values) if min(values) > 0 else np.array(values)
+    heights = 76 - 72 * (heights - heights.min()) / (np.ptp(heights) or 1)
+    return " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(np.linspace(4, 296, len(heights)), heights, strict=True))
