@@ -151,6 +151,7 @@ def _unpack(node: Any, arrays: dict[str, Any]) -> Any:
         return dict(_unpack(node["dict"], arrays))
     built = _class(node["class"])(**{name: _unpack(item, arrays) for name, item in node["fields"].items()})
     if isinstance(built, MultiViewClusterer):
-        vars(built).update({name: _unpack(item, arrays) for name, item in node["fitted"].items()})
+        for name, item in node["fitted"].items():
+            setattr(built, name, _unpack(item, arrays))
         built.labels_ = built.labels_.astype(np.intp)
     return built

@@ -10,6 +10,8 @@ from manyview.graph.affinity import edges, symmetric
 from manyview.graph.eigen import graph_eigenvectors
 from manyview.graph.neighbours import Neighbours, find_neighbours
 
+_TIE = 1e-5  # equal distances differ by rounding error, which must not turn into weights
+
 
 def nearest_rows(points: Floats, k: int) -> tuple[Neighbours, Floats]:
     """Euclidean neighbours, and their squared distances."""
@@ -20,6 +22,7 @@ def nearest_rows(points: Floats, k: int) -> tuple[Neighbours, Floats]:
 def adaptive_weights(costs: Floats) -> Floats:
     """Nie's adaptive neighbours: weights that fall in line with cost, and reach zero at the last column."""
     gaps = costs[:, -1:] - costs
+    gaps[np.abs(gaps) < _TIE * np.abs(costs).mean()] = 0
     return np.asarray(np.maximum(gaps / (gaps.sum(axis=1, keepdims=True) + np.finfo(float).eps), 0))
 
 

@@ -94,7 +94,9 @@ class BMVC(Baseline):
         anchors = rng.permutation(len(views[0]))[: min(self.n_anchors, len(views[0]) // 2 + 1)]
         features = [self._features(view, view[anchors]) for view in views]
         solvers = [np.linalg.inv((1 - spread) * one.T @ one + ridge * np.eye(len(anchors))) for one in features]
-        codes = np.where(features[0] @ principal_axes(features[0], self.n_bits)[0] > 0, 1.0, -1.0)
+        # Randomly turned, as in iterative quantisation: the signs of the weak components alone are noise.
+        components = features[0] @ principal_axes(features[0], self.n_bits)[0]
+        codes = np.where(components @ rng.standard_normal((components.shape[1], self.n_bits)) > 0, 1.0, -1.0)
         weights, labels = np.full(len(views), len(views) ** -float(exponent)), None
         centroids = np.zeros((1, codes.shape[1]))
         for _ in range(7):

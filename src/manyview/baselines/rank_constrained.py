@@ -7,8 +7,11 @@ from scipy.sparse.csgraph import connected_components
 from manyview._arrays import TINY, Floats, Ints, Sparse, unit_rows
 from manyview.baselines.algebra import adaptive_graph, adaptive_weights, nearest_rows, onto_simplex, smoothest
 from manyview.baselines.base import Baseline
+from manyview.data.compression import principal_axes
 from manyview.graph.affinity import edges, symmetric
 from manyview.models.base import Solution, estimator
+
+_TILT = 2e-3
 
 
 class RankLoop:
@@ -60,7 +63,11 @@ class GMC(Baseline):
     n_neighbours: int = 15
 
     def _cluster(self, views: list[Floats], n_clusters: int, rng: np.random.Generator) -> Solution:
-        searches, n_samples = [nearest_rows(view, self.n_neighbours + 1) for view in views], len(views[0])
+        # Ties in one view are broken by the others. The original breaks them by the order of the file.
+        joined, n_samples = np.hstack([view / (np.linalg.norm(view) + TINY) for view in views]), len(views[0])
+        sketch = joined @ principal_axes(joined, 32)[0]
+        tilted = (np.hstack([view, _TILT * np.linalg.norm(view) * sketch]) for view in views)
+        searches = [nearest_rows(view, self.n_neighbours + 1) for view in tilted]
 
         def view_graphs(unified: Sparse, weights: Floats) -> list[Sparse]:
             graphs = []

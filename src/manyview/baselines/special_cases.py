@@ -15,7 +15,8 @@ from manyview.models.mvlnet.estimator import MvLNet
 
 
 def _row_order(n_clusters: int | Literal["auto"], **options: Any) -> JWHMSC:
-    return JWHMSC(n_clusters, **{"basis": "row_order", "error_weight": 0.2, "tensor_weight": 1.0} | options)
+    published: dict[str, Any] = {"basis": "row_order", "error_weight": 0.2, "tensor_weight": 1.0}
+    return JWHMSC(n_clusters, **published | options)
 
 
 def HLRM2VS(n_clusters: int | Literal["auto"] = "auto", **options: Any) -> JWHMSC:

@@ -135,7 +135,8 @@ class NESE(Baseline):
         # As for AWP, the views' eigenvectors are first turned towards one partition, so signs do not matter.
         spaces = [graph_eigenvectors(graph, n_clusters, rng)[1] for graph in graphs]
         start = membership(kmeans(unit_rows(np.hstack(spaces)), n_clusters, rng), n_clusters)
-        factors, weights = [space @ polar(space.T @ start) for space in spaces], np.ones(len(views))
+        factors: list[Floats] = [space @ polar(space.T @ start) for space in spaces]
+        weights = np.ones(len(views))
         for _ in range(60):
             images = [operator @ factor for operator, factor in zip(operators, factors, strict=True)]
             shared = np.maximum(np.tensordot(weights / weights.sum(), images, axes=1), 0)

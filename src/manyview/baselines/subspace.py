@@ -38,7 +38,7 @@ class LRR(Baseline):
     Z lies in the row space of X, so only its coordinates there are solved for. `history_` is the residual.
     """
 
-    error_weight: float = 0.3
+    error_weight: float = 1.0
     _square_matrices: ClassVar[int] = 2
 
     def _cluster(self, views: list[Floats], n_clusters: int, rng: np.random.Generator) -> Solution:

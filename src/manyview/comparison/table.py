@@ -47,13 +47,13 @@ class Comparison:
         finished = self._finished
         if finished.empty:
             return pd.DataFrame(index=pd.Index([], name="method"))
-        scores = [column for column in finished if column not in _KEYS]
+        scores = [column for column in finished.columns if column not in _KEYS]
         rows = {}
         for method, runs in finished.groupby("method", sort=False):
             by_setting = (
                 runs.sort_values("order", ascending=False).groupby(["order", "setting"], sort=False)[scores[0]].mean()
             )
-            order, setting = by_setting[by_setting.index.get_level_values(0) == by_setting.index[0][0]].idxmax()  # type: ignore[misc]
+            order, setting = by_setting[by_setting.index.get_level_values(0) == by_setting.index[0][0]].idxmax()
             best = runs[runs["setting"] == setting]
             kept = best[best["order"] == order]
             row = {
@@ -71,7 +71,7 @@ class Comparison:
         summary, rows = self.summary(), []
         scores = [
             name
-            for name in summary
+            for name in summary.columns
             if name not in ("label_tuned", "setting", "seconds") and not str(name).endswith("_sd")
         ]
         for method, row in summary.iterrows():

@@ -53,7 +53,7 @@ def check_view(name: str, view: Any) -> CheckedView:
 def _numbers(name: str, view: Any) -> Matrix:
     if not isinstance(view, pd.DataFrame) and not sparse.issparse(view):
         try:
-            view = view.astype(float).filled(np.nan) if np.ma.isMaskedArray(view) else np.asarray(view)
+            view = np.ma.filled(view.astype(float), np.nan) if np.ma.isMaskedArray(view) else np.asarray(view)
         except ValueError as error:
             raise InputError(f"View {name!r} is not a matrix: its rows differ in length.") from error
     if view.ndim != 2:

@@ -43,7 +43,7 @@ def same_class_partners(labels: Ints) -> Ints:
 
 
 def add_noise(images: Floats, rng: np.random.Generator) -> Floats:
-    return np.minimum(images + rng.random(images.shape, dtype=np.float32), 1)
+    return (images + rng.random(images.shape, dtype=np.float32)).clip(max=1)
 
 
 def _read_idx(folder: Path, prefix: str) -> Ints:

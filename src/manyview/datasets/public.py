@@ -7,6 +7,8 @@ from importlib import resources
 from os import PathLike
 from pathlib import Path
 
+import pandas as pd
+
 from manyview.data.multiview import MultiView
 from manyview.datasets.mnist import noisy_mnist
 from manyview.errors import InputError
@@ -83,12 +85,9 @@ def load(name: str, folder: str | PathLike[str] | None = None) -> MultiView:
     elif name == "nutrimouse":
         data = read([home / "gene.csv", home / "lipid.csv"], labels=home / "genotype.csv")
     elif name == "bmmc_cite":
-        data = read(
-            dict(zip(("rna", "protein", "solution"), paths, strict=True)),
-            layer="counts",
-            labels="cell_type",
-            views=["rna", "protein"],
-        )
+        counts = read({"rna": paths[0], "protein": paths[1]}, layer="counts")
+        solution = read(paths[2], labels="cell_type")
+        data = counts.with_labels(pd.Series(solution.labels, solution.ids))
     else:
         data = read(paths, views=["coracites", "coracontent"] if name == "Cora" else ())
     data.notes.append(credit(name))

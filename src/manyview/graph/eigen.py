@@ -5,19 +5,20 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from manyview._arrays import Floats, Sparse, unit_rows
+from manyview._arrays import Floats, Matrix, unit_rows
 from manyview.data.compression import orthonormal
 from manyview.graph.affinity import normalised
 
 _SPARE_VECTORS = 6
 _TOLERANCE = 0.03  # residual, as a share of the width of the wanted part of the spectrum
+_FULL_SOLVE_UP_TO = 1500
 _MAX_ROUNDS = 12
 _MAX_DEGREE = 60
 _GAIN = 300.0  # what one round may amplify by before float32 loses the weaker vectors
 
 
 def graph_eigenvectors(
-    graph: Sparse | Floats,
+    graph: Matrix,
     count: int,
     rng: np.random.Generator,
     start: Floats | None = None,
@@ -28,7 +29,7 @@ def graph_eigenvectors(
 
 
 def operator_eigenvectors(
-    operator: Sparse | Floats, count: int, rng: np.random.Generator, start: Floats | None, tolerance: float
+    operator: Matrix, count: int, rng: np.random.Generator, start: Floats | None, tolerance: float
 ) -> tuple[Floats, Floats]:
     """The same for a symmetric matrix whose eigenvalues lie from -1 to 1.
 
@@ -39,9 +40,15 @@ def operator_eigenvectors(
     count = min(count, n_samples)
     block = count + _SPARE_VECTORS
     operator = operator.astype(np.float32, copy=False)
-    if n_samples <= 4 * block:
+    if n_samples <= (4 * block if sparse.issparse(operator) else _FULL_SOLVE_UP_TO):
         values, vectors = np.linalg.eigh(operator.toarray() if sparse.issparse(operator) else operator)
         return values[::-1][:count], _fix_signs(vectors[:, ::-1][:, :count])
+    if not sparse.issparse(operator):
+        # A dense affinity crowds its eigenvalues near zero, where the filter barely tells them apart.
+        from scipy.sparse.linalg import eigsh
+
+        values, vectors = eigsh(operator, count, which="LA", v0=rng.standard_normal(n_samples), tol=1e-4)
+        return values[::-1], _fix_signs(vectors[:, ::-1])
     vectors = rng.standard_normal((n_samples, block), dtype=np.float32)
     cutoff = 0.5
     if start is not None:
@@ -55,7 +62,7 @@ def operator_eigenvectors(
         vectors = vectors @ rotation
         residuals = np.linalg.norm((image @ rotation - vectors * values)[:, :count], axis=0)
         cutoff = float(np.clip(values[-1], -0.5, 1 - 1e-4))
-        if np.sqrt(np.mean(residuals**2)) < tolerance * (1 - cutoff):
+        if np.sqrt(np.mean(residuals**2)) < tolerance * (values[1] - values[-1]) + 1e-6:
             break
     return values[:count], _fix_signs(vectors[:, :count])
 
@@ -65,7 +72,7 @@ def spectral_embedding(eigenvectors: Floats, n_clusters: int) -> Floats:
     return np.asarray(unit_rows(eigenvectors[:, : max(n_clusters, 3)]))
 
 
-def _filter(operator: Sparse, vectors: Floats, cutoff: float) -> Any:
+def _filter(operator: Matrix, vectors: Floats, cutoff: float) -> Any:
     """Apply the Chebyshev polynomial that stays small on [-1, cutoff] and grows fastest above it."""
     centre, radius = (cutoff - 1) / 2, (cutoff + 1) / 2
     degree = min(int(np.arccosh(_GAIN) / np.arccosh((1 - centre) / radius)), _MAX_DEGREE)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from manyview._arrays import Ints, row_blocks
+from manyview._arrays import Floats, Ints, row_blocks
 from manyview._threads import thread_map
 from manyview.data.encoding import Scores
 from manyview.graph.fusion import join
@@ -26,7 +26,7 @@ def choose_landmarks(scores: Scores, rng: np.random.Generator) -> Ints:
     for first in range(0, _ROUNDS * _ANCHORS_PER_ROUND, _ANCHORS_PER_ROUND):
         anchors = points[_sample((1.001 - likeness) ** 4, _ANCHORS_PER_ROUND, rng)]
 
-        def assign(rows: slice, anchors=anchors, first=first) -> None:
+        def assign(rows: slice, anchors: Floats = anchors, first: int = first) -> None:
             products = points[rows] @ anchors.T
             nearest = products.argmax(axis=1)
             best = products[np.arange(len(nearest)), nearest]
@@ -37,6 +37,6 @@ def choose_landmarks(scores: Scores, rng: np.random.Generator) -> Ints:
     return np.sort(_sample(1 / np.bincount(cells)[cells], MOST_LANDMARKS, rng))
 
 
-def _sample(odds: np.ndarray, count: int, rng: np.random.Generator) -> Ints:
+def _sample(odds: Floats, count: int, rng: np.random.Generator) -> Ints:
     """Without replacement, by the exponential race."""
     return np.argpartition(rng.exponential(size=len(odds)) / odds, count)[:count]

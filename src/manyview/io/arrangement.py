@@ -40,7 +40,8 @@ def _without_blank_rows(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFra
     """Without ids, a blank row is a sample that lacks the view if the tables then line up, and else nothing."""
     blank = {name: table.isna().all(axis=1).to_numpy() for name, table in tables.items() if is_row_numbers(table.index)}
     if len({len(rows) for rows in blank.values()}) == 1:
-        blank = dict.fromkeys(blank, np.logical_and.reduce(list(blank.values())))
+        everywhere = np.logical_and.reduce(list(blank.values()))
+        blank = {name: rows & everywhere for name, rows in blank.items()}
     elif len({int((~rows).sum()) for rows in blank.values()}) > 1:
         return tables
     return tables | {name: tables[name][~rows].reset_index(drop=True) for name, rows in blank.items() if rows.any()}

@@ -26,10 +26,7 @@ def sheet_labels(sheet: Sheet, data: MultiView, options: ReadOptions) -> Any:
     layout.skipped_lines = sheet.line_ends[first - 1] if first else 0
     columns = [to_names(column) for column in parse_rows(sheet, layout, [], ".").columns]
     table = pd.DataFrame({at: column.to_pylist() for at, column in enumerate(columns) if any(column.to_pylist())})
-    return table_labels(table, {at: gaps_to_nulls(columns[at]).to_pylist() for at in table}, data)
-
-
-def table_labels(table: pd.DataFrame, values: dict[int, list[Any]], data: MultiView) -> Any:
+    values: dict[Any, Any] = {at: gaps_to_nulls(column).to_pylist() for at, column in enumerate(columns) if at in table}
     if table.shape[1] == 1:
         (labels,) = values.values()
         if len(labels) - len(data) not in (0, 1):

@@ -148,6 +148,13 @@ def _open_sheets(path: Path, options: ReadOptions) -> Any:
     return (open_workbook if path.suffix.lower() in _WORKBOOKS else open_text)(path, options)
 
 
+def _is_prose(sheet: Any, options: ReadOptions) -> bool:
+    from manyview.io.cells import is_number
+
+    wanted = {*options.text, *options.categorical, options.labels}
+    return not any(is_number(cell) or cell.strip() in wanted for row in sheet.head for cell in row)
+
+
 def _file_labels(path: Path, data: MultiView, options: ReadOptions) -> Any:
     from manyview.io.labels import sheet_labels
 
@@ -205,6 +212,8 @@ class _Reading:
         for sheet in sheets:
             if len(sheets) > 1 and sheet.name == self.options.labels:
                 self.label_sheet = sheet
+            elif len(sheets) > 1 and _is_prose(sheet, self.options):
+                self.found.notes.append(f"Left out the sheet {sheet.name!r}, which has no numbers.")
             elif (
                 self.options.split_prefix
                 or not self.options.views

@@ -22,7 +22,7 @@ _HEAD_BYTES, _MOST_HEAD_BYTES = 2**20, 2**26
 _FEWEST_HEAD_LINES = 8
 _DIALECT_CHARACTERS = 20_000
 # Tables are mostly digits, which leaves too little evidence to choose among all the world's encodings.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251"]
 
 
 @dataclass
@@ -82,7 +82,8 @@ def _sheet(name: str, source: Path | bytes, encoding: str | None, delimiter: str
     sheet = Sheet(name, source, "", "", [], [])
     start = _first_lines(sheet)
     if encoding is None:
-        guess = charset_normalizer.from_bytes(start, cp_isolation=_ENCODINGS, threshold=1).best()
+        guesses = charset_normalizer.from_bytes(start, cp_isolation=_ENCODINGS, threshold=1)
+        guess = next((one for one in guesses if "utf_8" in one.could_be_from_charset), guesses.best())
         if guess is None:
             raise InputError("It is not text in a known encoding. Save it as UTF-8, or name one with --encoding.")
         encoding = guess.encoding

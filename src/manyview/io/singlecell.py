@@ -30,6 +30,8 @@ def read_cells(path: Path, options: ReadOptions) -> Contents:
     views = dict(whole.mod) if hasattr(whole, "mod") else {path.stem: whole}
     if options.layer is not None:
         for name, cells in views.items():
+            if options.views and name not in options.views:
+                continue
             if options.layer not in cells.layers:
                 raise InputError(
                     f"{name} has no layer {options.layer!r}. Its layers are: {some(cells.layers) or 'none'}."

@@ -60,7 +60,7 @@ def parse_rows(sheet: Sheet, layout: Layout, numeric: list[int], decimal: str) -
                     column_names=list(types), skip_rows=layout.skipped_lines, encoding=sheet.encoding, block_size=block
                 ),
                 pyarrow.csv.ParseOptions(
-                    sheet.delimiter, newlines_in_values=multiline, invalid_row_handler=skip_if_blank
+                    delimiter=sheet.delimiter, newlines_in_values=multiline, invalid_row_handler=skip_if_blank
                 ),
                 pyarrow.csv.ConvertOptions(column_types=types, null_values=_GAP_SPELLINGS, decimal_point=decimal),
             )

@@ -49,7 +49,7 @@ class Report(Findings):
 
     def _points(self) -> dict[str, Any]:
         table = self.map
-        codes, names = pd.factorize(table["label"]) if "label" in table else (np.zeros(0), [])
+        codes, names = pd.factorize(table["label"] if "label" in table else pd.Series([], dtype=object))
         return {
             **{name: table[name].astype(float).round(3).tolist() for name in ("x", "y", "confidence")},
             "id": [str(one)[:_LONGEST_TEXT] for one in table.index],

@@ -48,7 +48,7 @@ class Objective:
                 f"singular_weights needs {n_views} numbers, one per view, that are not negative and do not "
                 f"decrease; got {self.singular_weights}."
             )
-        return self.tensor_weight * omega
+        return np.asarray(self.tensor_weight * omega)
 
 
 @dataclass(frozen=True)

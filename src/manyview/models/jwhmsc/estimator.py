@@ -72,7 +72,7 @@ class JWHMSC(MultiViewClusterer):
         )
 
     def _schedule(self) -> Schedule:
-        schedule = (order_free if self.basis == "graph" else row_order).SCHEDULE
+        schedule = order_free.SCHEDULE if self.basis == "graph" else row_order.SCHEDULE
         return replace(
             schedule,
             tolerance=schedule.tolerance if self.tol is None else check_amount("tol", self.tol),

@@ -44,7 +44,7 @@ class Inputs:
 
     @torch.no_grad()
     def through(self, network: Perceptron) -> Tensor:
-        return torch.cat([network(block) for block in self.rows.split(_ROWS_AT_ONCE, dim=1)], dim=1)
+        return torch.cat([network(block) for block in torch.split(self.rows, _ROWS_AT_ONCE, dim=1)], dim=1)
 
 
 def make_inputs(trainer: Trainer, lenses: list[Lens], scores: Scores, weights: Floats, noise: float) -> Inputs:
@@ -91,10 +91,10 @@ def train_siamese(trainer: Trainer, inputs: Inputs, partners: Tensor, recipe: Re
         rows, present = inputs.pick(torch.cat([_with_partners(trainer, anchors, partners), strangers], dim=1))
         outputs, present = (
             network(trainer.jitter(rows, inputs.noise)).unflatten(1, (3, -1)),
-            present.unflatten(1, (3, -1)),
+            torch.unflatten(present, 1, (3, -1)),
         )
         pairs = losses.contrastive_loss(outputs[:, :1], outputs[:, 1:], alike)
-        return (pairs * present[:, :1] * present[:, 1:]).mean()
+        return torch.mean(pairs * present[:, :1] * present[:, 1:])
 
     trainer.run("Siamese network", network.parameters, batch_loss, recipe.siamese_schedule)
     return inputs.through(network)
@@ -126,7 +126,7 @@ def train_on_pairs(
         within = losses.within_view_loss(outputs[:, :size], outputs[:, size:], shares[:, :size] * present[:, size:])
         outputs = outputs[:, : len(common)]
         cross = losses.cross_view_loss(outputs @ _alignment(trainer, outputs, shares), shares)
-        return losses.total_loss(within / size, cross, weight) / width
+        return torch.div(losses.total_loss(within / size, cross, weight), width)
 
     trainer.run(name, network.parameters, batch_loss, schedule)
     network = _with_final_layer(trainer, network, inputs)
