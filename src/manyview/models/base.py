@@ -118,7 +118,7 @@ class MultiViewClusterer(ClusterMixin, BaseEstimator, ABC):
         fusion = Fusion(scores.take(landmarks), np.array([encoder.structure for encoder in encoders]), weights, device)
         count = ClusterCount(n_clusters) if n_clusters else self._agree(count_clusters(fusion, counting))
         solution = self._solve(Problem(fusion, count.n_clusters, solving, scores, landmarks))
-        self._keep_model(encoders, fusion, solution, count)
+        self._keep_model(encoders, fusion, solution, count, len(rows))
         certain = certainty(fusion, count.n_clusters, solution.labels, self.n_clusters_, solution.alternatives, solving)
 
         self._renumbering = np.arange(self.n_clusters_)
@@ -141,13 +141,15 @@ class MultiViewClusterer(ClusterMixin, BaseEstimator, ABC):
         self.cluster_stability_, self.view_support_ = certain.stability[by_size], certain.view_support[:, by_size]
         return self
 
-    def _keep_model(self, encoders: list[ViewEncoder], fusion: Fusion, solution: Solution, count: ClusterCount) -> None:
+    def _keep_model(
+        self, encoders: list[ViewEncoder], fusion: Fusion, solution: Solution, count: ClusterCount, n_samples: int
+    ) -> None:
         """Store what new samples need, and what describes the fit as a whole."""
         # A method that cuts a graph into its components can end with another number than it was asked for.
         self.n_clusters_ = count.n_clusters if solution.placement else int(solution.labels.max()) + 1
         self._encoders = encoders
         self._placement = solution.placement or fit_placement(
-            fusion.scores, fusion.weights, solution.labels, solution.embedding
+            fusion.scores, fusion.weights, solution.labels, solution.embedding, n_samples
         )
         self._spreads = fit_spreads(fusion.scores, solution.labels, self.n_clusters_)
         self.scalings_ = {encoder.name: encoder.scaler.kind for encoder in encoders}

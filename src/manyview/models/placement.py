@@ -15,7 +15,7 @@ from manyview.graph.fusion import view_shares
 from manyview.graph.kmeans import group_means, membership
 from manyview.graph.lens import Lens, make_lens
 
-_MOST_CENTRES = 1024
+_USUAL_CENTRES, _MOST_CENTRES = 1024, 2048
 _CENTRES_PER_CLUSTER = 8  # raises the bound when clusters are many
 _SAMPLES_PER_CENTRE = 2.5
 _KNEE = 2.0
@@ -68,20 +68,22 @@ class Placement:
         return Placed(support.argmax(axis=1), embedding, np.clip(support.max(axis=1), 0, 1), embedding)
 
 
-def fit_placement(scores: Scores, weights: Floats, labels: Ints, embedding: Floats) -> Placement:
+def fit_placement(scores: Scores, weights: Floats, labels: Ints, embedding: Floats, n_samples: int) -> Placement:
+    """`n_samples` counts all samples, not just these: the more there are to place, the more centres pay."""
     n_clusters = int(labels.max()) + 1
+    most = max(int(np.clip(n_samples / 200, _USUAL_CENTRES, _MOST_CENTRES)), _CENTRES_PER_CLUSTER * n_clusters)
     targets = np.hstack([membership(labels, n_clusters).toarray(), embedding], dtype=np.float32)
 
     def fit(view: int) -> ViewRegression:
         has = scores.present[view]
         lens = make_lens(scores.views[view], has, _KNEE)
-        return _fit_regression(lens, lens(scores.views[view], has)[has], labels[has], targets[has])
+        return _fit_regression(lens, lens(scores.views[view], has)[has], labels[has], targets[has], most)
 
     return Placement(thread_map(fit, range(len(weights))), weights, n_clusters)
 
 
-def _fit_regression(lens: Lens, points: Floats, labels: Ints, targets: Floats) -> ViewRegression:
-    centres = _centres(points, labels)
+def _fit_regression(lens: Lens, points: Floats, labels: Ints, targets: Floats, most: int) -> ViewRegression:
+    centres = _centres(points, labels, most)
     sharpness = _SHARPNESS / max(1 - float(points.mean(axis=0) @ centres.mean(axis=0)), 1e-3)
     gram, moments = np.zeros((len(centres), len(centres))), np.zeros((len(centres), targets.shape[1]))
     for rows in row_blocks(len(points), len(centres) // 4):
@@ -98,10 +100,10 @@ def _kernel(points: Floats, centres: Floats, sharpness: float) -> Floats:
     return np.asarray(np.exp(values, out=values))
 
 
-def _centres(points: Floats, labels: Ints) -> Floats:
+def _centres(points: Floats, labels: Ints, most: int) -> Floats:
     """Means of the points nearest to seeds, which each cluster gets by the root of its size."""
     sizes = np.bincount(labels)
-    count = min(max(_MOST_CENTRES, _CENTRES_PER_CLUSTER * len(sizes)), int(len(points) / _SAMPLES_PER_CENTRE))
+    count = min(most, int(len(points) / _SAMPLES_PER_CENTRE))
     order = np.argsort(labels, kind="stable")
     rank_in_cluster = np.arange(len(labels)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     seeds = order[np.argsort(rank_in_cluster / np.sqrt(sizes[labels[order]]), kind="stable")[: max(count, 1)]]
