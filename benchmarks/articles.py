@@ -17,7 +17,7 @@ ABLATIONS = {f"mvlnet, {title}": mv.MvLNet(**VARIANTS[title]) for title in ("the
 
 def _compare(data, methods, metric, **options):
     named = {name: name for name in methods} if isinstance(methods, list) else methods
-    result = mv.compare(data, named, cache=FOLDER / "runs", n_jobs=-1, **options)
+    result = mv.compare(data, named, cache=FOLDER / "runs", **options)
     for method, error in result.failures.items():
         print(f"{method}: {error}")
     return 100 * result.summary()[metric]

@@ -13,7 +13,7 @@ from benchmarks import peers
 from benchmarks.common import SETS, load, main, over_seeds, score, show, shuffled, timed
 from manyview.graph.partition import best_cuts
 from manyview.models.jwhmsc.admm import Objective
-from manyview.models.jwhmsc.order_free import basis_eigenvectors, learn_affinity
+from manyview.models.jwhmsc.order_free import RESTARTS, basis_eigenvectors, learn_affinity
 from tests import transcription
 
 PUBLISHED = {"basis": "row_order", "error_weight": 0.02, "hypergraph_weight": 0.4, "scaling": "unit", "max_rank": None}
@@ -34,9 +34,11 @@ class Ablated(mv.JWHMSC):
     def _solve(self, problem):
         fused, rng = problem.fusion.graph(problem.n_clusters), problem.rng
         basis = basis_eigenvectors(fused, rng)
-        cuts = {"basis graph alone": fused.judge.spectral_cuts(basis, problem.n_clusters, rng)}
+        cuts = {"basis graph alone": fused.judge.spectral_cuts(basis, problem.n_clusters, rng, restarts=RESTARTS)}
         for title, objective in VARIANTS.items():
-            cuts[title] = fused.cut(learn_affinity(problem.fusion, fused, basis, objective)[0], basis, rng, title)[0]
+            cuts[title] = fused.cut(
+                learn_affinity(problem.fusion, fused, basis, objective)[0], basis, rng, title, RESTARTS
+            )[0]
         self.variants_ = {title: best_cuts(own)[0].labels for title, own in cuts.items()}
         solution = super()._solve(problem)
         return replace(solution, embedding=np.column_stack(list(self.variants_.values())).astype(np.float32))

@@ -115,6 +115,7 @@ def speed():
     import torch
     from spectralnet import SpectralNet
 
+    torch.optim.SGD([torch.zeros(1)])  # the first optimiser imports much of PyTorch, which neither should pay for
     train, _ = digit_pairs(0).split()
     joined = np.hstack(list(train.views.values()))
     peer = SpectralNet(10, spectral_hiddens=[1024, 1024, 512, 10])

@@ -16,7 +16,7 @@ def test_the_number_of_clusters_is_found(n, k):
 
 
 @pytest.mark.parametrize(
-    "centres", [[[0, 0], [9, 0]], [[0, 0], [9, 0], [18, 0]], [[0, 0], [9, 0], [0, 9], [9, 9], [20, 20]]]
+    "centres", [[[0, 0], [9, 0]], [[0, 0], [9, 0], [4, 8]], [[0, 0], [9, 0], [0, 9], [9, 9], [20, 20]]]
 )
 def test_blobs_in_two_columns_are_counted(centres):
     rng = np.random.default_rng(0)

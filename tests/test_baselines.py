@@ -8,12 +8,21 @@ from manyview import baselines
 from manyview.baselines.algebra import onto_simplex
 from tests.conftest import accuracy, planted, shuffled
 
-QUICKER = {"DCCA": {"steps": 30}, "DCCAE": {"steps": 30}, "BimodalAE": {"epochs": 3}, "CorrAE": {"epochs": 3}}
+OPTIONS = {
+    "LRR": {"error_weight": 0.1},
+    "TSVDMSC": {"error_weight": 0.03},
+    "WTNNM": {"error_weight": 0.03},
+    "MvDMF": {"layers": (20, 8)},
+    "DCCA": {"steps": 30},
+    "DCCAE": {"steps": 30},
+    "BimodalAE": {"epochs": 3},
+    "CorrAE": {"epochs": 3},
+}
 DIRECT = ("CCA", "CFA", "KCCA", "SMVSC", "Spectral")
 
 
 def fit(name, views, k):
-    return getattr(baselines, name)(k, **QUICKER.get(name, {})).fit(views)
+    return getattr(baselines, name)(k, **OPTIONS.get(name, {})).fit(views)
 
 
 def subspaces():

@@ -39,7 +39,8 @@ def test_cluster_prints_a_summary_and_writes_what_python_finds(folder, method):
 
 
 def test_options_reach_the_model(folder):
-    line = "cluster genes=rna.csv protein.csv --method jwhmsc --set tensor_weight=2 --scaling genes=unit --view-weight genes=3"
+    line = "cluster genes=rna.csv protein.csv --method jwhmsc --set tensor_weight=2 "
+    line += "--scaling genes=unit --view-weight genes=3"
     summary = json.loads(run(f"{line} --json --no-report").stdout)
     assert (summary["n_clusters"], summary["options"]["tensor_weight"]) == (3, 2)
     assert [(view["name"], view["scaling"], view["weight"]) for view in summary["views"]] == [

@@ -76,7 +76,8 @@ def test_an_interrupted_run_resumes(data, tmp_path, monkeypatch):
 
 
 def test_a_failing_method_shows_in_the_status_but_ends_nothing(folder):
-    line = "compare rna.csv protein.csv --labels kinds.csv --methods sklearn.svm.SVC,spectral --grid spectral:view=0,1 --seeds 1"
+    line = "compare rna.csv protein.csv --labels kinds.csv --methods sklearn.svm.SVC,spectral "
+    line += "--grid spectral:view=0,1 --seeds 1"
     for _ in range(2):
         result = run(line, 1)
         assert "SVC failed" in result.stderr

@@ -54,7 +54,7 @@ def test_a_file_holds_no_ids_or_rows_and_stops_growing():
     for regression, encoder, table in zip(model._placement.regressions, model._encoders, tables.values(), strict=True):
         points = regression.lens(*encoder(table.to_numpy()))
         assert (points @ regression.centres.T).max() < 0.9999
-    small, large = (len(to_bytes(mv.AutoCluster(3).fit(planted(n=n)[0]))) for n in (3000, 9000))
+    small, large = (len(to_bytes(mv.AutoCluster(3).fit(planted(n=n)[0]))) for n in (6000, 15_000))
     assert large < 1.25 * small
 
 

@@ -19,7 +19,7 @@ __all__ = [
     "view_support",
     "view_weights",
 ]
-_MOST_LEGEND_ENTRIES = 20
+_MOST_LEGEND_ENTRIES, _LONGEST_NAME = 20, 32
 
 
 def _figure(width: float = 4.5, height: float = 3.0, **labels: str) -> tuple[Figure, Any]:
@@ -31,8 +31,8 @@ def _figure(width: float = 4.5, height: float = 3.0, **labels: str) -> tuple[Fig
 
 
 def _plain(names: Any) -> list[str]:
-    """Matplotlib would read text between dollar signs as a formula."""
-    return [str(name).replace("$", r"\$") for name in names]
+    """Matplotlib would read text between dollar signs as a formula, and long names would crowd out the plot."""
+    return [str(name)[:_LONGEST_NAME].replace("$", r"\$") for name in names]
 
 
 def cluster_map(report: Findings, colour: Literal["cluster", "confidence", "label"] = "cluster") -> Figure:

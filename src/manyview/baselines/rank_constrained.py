@@ -56,8 +56,8 @@ class GMC(Baseline):
     """Graph-based multi-view clustering (Wang, Yang and Liu 2020).
 
     min sum_v (sum_ij d_ij^v s_ij^v + beta |S_v|^2 + w_v |U - S_v|^2) + 2 lambda tr(F'L_U F), with all rows on the
-    simplex. The published preprocessing is `scaling="sample", max_rank=None`. `history_` is the views' summed
-    distance from U.
+    simplex. The published preprocessing is `scaling="sample", max_rank=None`. `history_` is how far U's number
+    of components is from the number of clusters.
     """
 
     n_neighbours: int = 15
@@ -88,8 +88,9 @@ class GMC(Baseline):
             mean: Sparse = sum(graphs) / len(views)
             mean.eliminate_zeros()
             unified = loop.cut(mean, float(np.mean(1 / weights)) / (2 * len(views)))
-            self.history_.append(float(np.sum(0.5 / weights)))
-            if loop.is_done(unified):
+            done = loop.is_done(unified)
+            self.history_.append(abs(int(loop.labels.max()) + 1 - n_clusters))
+            if done:
                 break
         return loop.solution()
 

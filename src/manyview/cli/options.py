@@ -104,7 +104,8 @@ class Source:
     def paths(self) -> list[Path]:
         from manyview.io.reading import list_files
 
-        return [path for _, path in list_files(self._named)] + [Path(self.options["labels"] or "")]
+        labels = [Path(self.options["labels"])] if self.options["labels"] else []
+        return [path for _, path in list_files(self._named)] + labels
 
     def read(self, model: Any = None) -> "mv.MultiView":
         return mv.read(self._named, **self.options, like=model)

@@ -18,10 +18,10 @@ def align(views: list[CheckedView]) -> tuple[list[CheckedView], "pd.Index[Any] |
         _require_equal_lengths(views)
         return views, named[0][1] if named else None
     for view in views:
-        if view.ids is None:
+        if view.ids is None or (is_row_numbers(view.ids) and any(ids.dtype.kind not in "iu" for _, ids in named)):
             raise InputError(
-                f"View {view.name!r} has no ids, and the other views differ in theirs, so its rows cannot "
-                "be matched. Give every view an id column or index."
+                f"View {view.name!r} has no ids, so its rows cannot be matched with the other views' ids. "
+                "Give every view an id column or index."
             )
     _require_overlap(named)
     union = named[0][1].append([ids for _, ids in named[1:]]).unique()

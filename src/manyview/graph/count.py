@@ -16,7 +16,7 @@ _PILOT_CLUSTERS = 10  # the graph depends a little on the number, so a middling 
 _SEARCH_LIMITS = (128, 512)
 _SMALLEST_MEAN_SIZE = 4
 _SHORTLIST = 8
-_DECISIVE = 1.0  # a score that makes a wider search pointless
+_DECISIVE, _STILL_SMOOTH = 1.5, 0.75  # search on only without such a score, and with such a last eigenvalue
 _CLEARLY_CLEANER = 0.8  # clusters must leak less than this share of what slices of a Gaussian cloud do
 
 
@@ -28,25 +28,31 @@ class ClusterCount:
 
 
 def count_clusters(fusion: Fusion, rng: np.random.Generator) -> ClusterCount:
-    """Score each number by the jump in the graph's spectrum after it, times the modularity of its cut."""
+    """Score each number k by the product of three signs of real clusters.
+
+    They are a jump in the graph's spectrum after k, the squared modularity of a cut into k, and how much less that
+    cut leaks than one of a Gaussian cloud.
+    """
     most = len(fusion.scores) // _SMALLEST_MEAN_SIZE
     if most < 2:
         return ClusterCount(1, {}, "One cluster: there are too few distinct samples to tell groups apart.")
-    judge = fusion.graph(min(_PILOT_CLUSTERS, most // 2)).judge
+    pilot = min(_PILOT_CLUSTERS, most // 2)
+    judge = fusion.graph(pilot).judge
     for limit in _SEARCH_LIMITS:
         values, vectors = graph_eigenvectors(judge.graph, min(limit, most) + 1, rng)
         jumps = _jumps(values)
         cuts = {k: _plain_cut(judge, vectors, k, rng) for k in _shortlist(jumps, values)}
-        scores = {k: float(jumps[k] * cut.modularity) for k, cut in cuts.items()}
-        if limit >= most or max(scores.values()) > _DECISIVE or values[-1] < 0.75:
+        scores = {k: float(jumps[k] * cut.modularity**2) for k, cut in cuts.items()}
+        if limit >= most or max(scores.values()) > _DECISIVE or values[-1] < _STILL_SMOOTH:
             break
+    twin = _gaussian_twin(fusion, rng).graph(pilot).judge
+    vectors = graph_eigenvectors(twin.graph, max(cuts) + 1, rng)[1]
+    chance = {k: _plain_cut(twin, vectors, k, rng).leak + 1e-6 for k in cuts}
+    scores = {k: score * max(1 - cuts[k].leak / chance[k], 0.01) for k, score in scores.items()}
     scores = dict(sorted(scores.items(), key=lambda entry: -entry[1]))
     best, *others = scores
-    null_judge = _gaussian_twin(fusion, rng).graph(min(_PILOT_CLUSTERS, most // 2)).judge
-    leak = cuts[best].leak
-    chance = _plain_cut(null_judge, graph_eigenvectors(null_judge.graph, best + 1, rng)[1], best, rng).leak
-    evidence = f"{leak:.0%} of the neighbours cross between them, against {chance:.0%} in a single Gaussian cloud"
-    if leak >= _CLEARLY_CLEANER * chance:
+    evidence = f"{cuts[best].leak:.0%} of neighbours cross between them, against {chance[best]:.0%} in a Gaussian cloud"
+    if cuts[best].leak >= _CLEARLY_CLEANER * chance[best]:
         return ClusterCount(1, scores, f"One cluster: the best split is into {best} groups, but {evidence}.")
     runners_up = f" Runners-up: {', '.join(f'{k} ({scores[k]:.2f})' for k in others[:3])}." if others else ""
     return ClusterCount(best, scores, f"{best} clusters scored best ({scores[best]:.2f}): {evidence}.{runners_up}")
@@ -55,17 +61,17 @@ def count_clusters(fusion: Fusion, rng: np.random.Generator) -> ClusterCount:
 def _jumps(values: Floats) -> Floats:
     """Indexed by k: the log ratio of the Laplacian's next eigenvalue to its k-th.
 
-    Even without clusters the ratios shrink as k grows, which the fourth root offsets.
+    Even without clusters the ratios shrink as k grows, which the square root offsets.
     """
-    steps = np.diff(np.log(np.maximum(1 - values, 0) + 1e-3))
-    return np.asarray(np.concatenate([[0], steps]) * np.arange(len(values)) ** 0.25)
+    steps = np.diff(np.log(np.maximum(1 - values, 0) + 1e-4))
+    return np.asarray(np.concatenate([[0], steps]) * np.arange(len(values)) ** 0.5)
 
 
 def _shortlist(jumps: Floats, values: Floats) -> list[int]:
     """The numbers worth a k-means run, going by a bound on modularity that the eigenvalues give."""
     numbers = np.arange(2, len(jumps))
     bounds = (np.cumsum(values)[numbers - 1] - 1) / numbers
-    return [int(k) for k in numbers[np.argsort(-jumps[numbers] * bounds)[:_SHORTLIST]]]
+    return [int(k) for k in numbers[np.argsort(-jumps[numbers] * bounds**2)[:_SHORTLIST]]]
 
 
 def _plain_cut(judge: Judge, vectors: Floats, n_clusters: int, rng: np.random.Generator) -> Cut:

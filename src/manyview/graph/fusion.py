@@ -17,7 +17,7 @@ from manyview.graph.affinity import rank_graph, scale_rows, symmetric
 from manyview.graph.eigen import graph_eigenvectors, spectral_embedding
 from manyview.graph.lens import Lens, leading_lens, whitening_lens
 from manyview.graph.neighbours import Neighbours, find_neighbours
-from manyview.graph.partition import EXTRA_EIGENVECTORS, Cut, Judge
+from manyview.graph.partition import EXTRA_EIGENVECTORS, RESTARTS, Cut, Judge
 from manyview.graph.weights import view_agreement, view_weights
 
 _FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 8, 25
@@ -83,10 +83,12 @@ class FusedGraph:
     def affinity(self) -> Sparse:
         return self.judge.graph
 
-    def cut(self, affinity: Sparse, start: Floats, rng: np.random.Generator, source: str) -> tuple[list[Cut], Floats]:
+    def cut(
+        self, affinity: Sparse, start: Floats, rng: np.random.Generator, source: str, restarts: int = RESTARTS
+    ) -> tuple[list[Cut], Floats]:
         """Spectral cuts of a related graph, measured on this one, and that graph's embedding."""
         _, vectors = graph_eigenvectors(affinity, self.n_clusters + max(EXTRA_EIGENVECTORS), rng, start)
-        return self.judge.spectral_cuts(vectors, self.n_clusters, rng, source), spectral_embedding(
+        return self.judge.spectral_cuts(vectors, self.n_clusters, rng, source, restarts), spectral_embedding(
             vectors, self.n_clusters
         )
 

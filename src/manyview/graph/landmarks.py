@@ -9,7 +9,7 @@ from manyview.graph.fusion import join
 from manyview.graph.lens import make_lens
 
 MOST_LANDMARKS = 20_000
-_ANCHORS_PER_ROUND, _ROUNDS = 256, 3
+_LANDMARKS_PER_ANCHOR, _ROUNDS = 26, 3  # enough for a cluster with one anchor to fill its neighbour lists
 
 
 def choose_landmarks(scores: Scores, rng: np.random.Generator) -> Ints:
@@ -23,8 +23,9 @@ def choose_landmarks(scores: Scores, rng: np.random.Generator) -> Ints:
     views = [make_lens(view, has, 10.0)(view, has) for view, has in zip(scores.views, scores.present, strict=True)]
     points = join(views, np.ones(len(views)))
     cells, likeness = np.zeros(len(points), dtype=np.intp), np.full(len(points), -1, dtype=np.float32)
-    for first in range(0, _ROUNDS * _ANCHORS_PER_ROUND, _ANCHORS_PER_ROUND):
-        anchors = points[_sample((1.001 - likeness) ** 4, _ANCHORS_PER_ROUND, rng)]
+    per_round = MOST_LANDMARKS // (_LANDMARKS_PER_ANCHOR * _ROUNDS)
+    for first in range(0, _ROUNDS * per_round, per_round):
+        anchors = points[_sample((1.001 - likeness) ** 4, per_round, rng)]
 
         def assign(rows: slice, anchors: Floats = anchors, first: int = first) -> None:
             products = points[rows] @ anchors.T
@@ -33,7 +34,7 @@ def choose_landmarks(scores: Scores, rng: np.random.Generator) -> Ints:
             closer = best > likeness[rows]
             cells[rows][closer], likeness[rows][closer] = first + nearest[closer], best[closer]
 
-        thread_map(assign, row_blocks(len(points), _ANCHORS_PER_ROUND))
+        thread_map(assign, row_blocks(len(points), per_round))
     return np.sort(_sample(1 / np.bincount(cells)[cells], MOST_LANDMARKS, rng))
 
 

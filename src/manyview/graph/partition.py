@@ -11,7 +11,7 @@ from manyview.graph.kmeans import kmeans, membership
 
 EXTRA_EIGENVECTORS = (0, 1, 2, 4, 8)
 _NEARLY = 0.8
-_RESTARTS = 3
+RESTARTS = 3
 _REFINING_STEPS = 3
 _SIZE_PENALTY = 0.5  # none lets large clusters swallow their edges; modularity's 1 hands them to small ones
 
@@ -55,7 +55,12 @@ class Judge:
         return Cut(labels, source, float(modularity), float(np.mean(1 - within / volumes)))
 
     def spectral_cuts(
-        self, eigenvectors: Floats, n_clusters: int, rng: np.random.Generator, source: str = ""
+        self,
+        eigenvectors: Floats,
+        n_clusters: int,
+        rng: np.random.Generator,
+        source: str = "",
+        restarts: int = RESTARTS,
     ) -> list[Cut]:
         """k-means on the first k eigenvectors and on a few more.
 
@@ -64,7 +69,7 @@ class Judge:
         """
         spaces = (unit_rows(eigenvectors[:, : n_clusters + extra]) for extra in EXTRA_EIGENVECTORS)
         return [
-            self.measure(self.refine(kmeans(space, n_clusters, rng, restarts=_RESTARTS)), source) for space in spaces
+            self.measure(self.refine(kmeans(space, n_clusters, rng, restarts=restarts)), source) for space in spaces
         ]
 
     def support(self, labels: Ints) -> Floats:
@@ -100,4 +105,4 @@ def merge_cuts(cuts: list[Cut], n_clusters: int, rng: np.random.Generator) -> In
     ]
     together = sparse.hstack(blocks, format="csr")
     points = together @ principal_axes(together, n_clusters)[0]
-    return kmeans(unit_rows(points / np.linalg.norm(points, axis=0)), n_clusters, rng, restarts=_RESTARTS)
+    return kmeans(unit_rows(points / np.linalg.norm(points, axis=0)), n_clusters, rng, restarts=RESTARTS)

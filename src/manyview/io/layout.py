@@ -151,11 +151,14 @@ def find_id_column(layout: Layout, options: ReadOptions, shared_names: Collectio
     def distinct(column: int) -> bool:
         return len(set(cells(column))) == len(cells(column)) > 0
 
+    def measured(column: int) -> bool:
+        return all(map(is_number, cells(column))) and not whole(column)
+
     def text(column: int) -> bool:
         return any(not is_gap(cell) for cell in cells(column)) and not mostly_numbers(cells(column))
 
     ends = [column for column in sorted({*free[:_PROBED_COLUMNS], *free[-_PROBED_COLUMNS:]}) if cells(column)]
-    named = [column for column in ends if _ID_NAME.fullmatch(names[column]) and (text(column) or whole(column))]
+    named = [column for column in ends if _ID_NAME.fullmatch(names[column]) and not measured(column)]
     if named and (distinct(named[0]) or named[0] == ends[0] == free[0]):
         return next(
             (column for column in named if names[column].lower() != "unnamed: 0" and distinct(column)), named[0]

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from io import StringIO
@@ -14,8 +15,9 @@ import clevercsv
 import pyarrow as pa
 
 from manyview.errors import InputError
+from manyview.io.cells import is_number
 from manyview.io.contents import ReadOptions
-from manyview.io.limits import require_plausible, zip_bytes
+from manyview.io.limits import require_plausible, require_room, zip_bytes
 
 HEAD_ROWS = 200
 _HEAD_BYTES, _MOST_HEAD_BYTES = 2**20, 2**26
@@ -63,7 +65,7 @@ def open_workbook(path: Path, options: ReadOptions) -> list[Sheet]:
         names = [about.name for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible]
         wanted = [name for name in names if name in (*options.views, options.labels)] if options.views else []
         for name in wanted or names:
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             if any(cell != "" for row in rows for cell in row):
                 cells = (
                     (int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row)
@@ -93,6 +95,11 @@ def _sheet(name: str, source: Path | bytes, encoding: str | None, delimiter: str
     if not text.strip():
         raise InputError("It is empty.")
     sheet.encoding, sheet.delimiter = encoding, delimiter or _delimiter(text)
+    if sheet.delimiter == " ":  # columns lined up with runs of spaces, as MATLAB's save -ascii writes them
+        with sheet.open() as file:
+            require_room(2 * file.size())
+            text = re.sub(r"(?m)^ +| +(?=\r|$)|(?<= ) +", "", file.read().decode(encoding).removeprefix("\ufeff"))
+        sheet.source, sheet.encoding = text.encode(), "utf_8"
     reader = csv.reader(StringIO(text, newline=""), delimiter=sheet.delimiter)
     for row in islice(reader, HEAD_ROWS):
         sheet.head.append(row)
@@ -117,8 +124,10 @@ def _first_lines(sheet: Sheet) -> bytes:
 def _delimiter(text: str) -> str:
     lines = [line for line in text.splitlines()[:HEAD_ROWS] if line.strip()]
     sample = "\n".join(lines[-max(2, _DIALECT_CHARACTERS // len(lines[-1])) :])
-    choices = [mark for mark in ",;\t|" if mark in sample] or [" "]
-    if len(choices) > 1 or choices == [" "]:
+    choices = [mark for mark in ",;\t|" if mark in sample]
+    if not choices:
+        return " " if all(any(map(is_number, line.split()[1:])) for line in lines[1:]) and len(lines) > 1 else ","
+    if len(choices) > 1:
         dialect = clevercsv.Detector().detect(sample, delimiters=choices, method="consistency")
         return str(dialect.delimiter if dialect and dialect.delimiter else ",")
     return choices[0]

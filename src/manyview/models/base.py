@@ -2,13 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal, Self, TypeVar, dataclass_transform
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from manyview._arrays import Floats, Ints
@@ -30,9 +29,11 @@ from manyview.models.options import (
     Scaling,
     Seed,
     ViewWeights,
+    check_amount,
     check_choice,
     check_count,
     check_scalings,
+    check_seed,
     check_view_weights,
 )
 from manyview.models.placement import Placed, fit_placement
@@ -106,11 +107,12 @@ class MultiViewClusterer(ClusterMixin, BaseEstimator, ABC):
         scalings = dict(zip(names, check_scalings(self.scaling, names), strict=True))
         pairwise = [name for name, kind in scalings.items() if kind in PAIRWISE]
         rows, places = (np.arange(len(data)),) * 2 if in_order else content_order(data, pairwise)
+        self._check_numbers()
         self._check(len(rows), len(names))
         n_clusters = self._requested_clusters(len(data), len(rows))
         device = resolve_device(self.device, len(rows))
         # Apart, so that asking for the number of clusters that was chosen gives the same fit.
-        solving, counting = np.random.default_rng(check_random_state(self.random_state).randint(2**31)).spawn(2)
+        solving, counting = check_seed(self.random_state).spawn(2)
 
         encoders = self._agree(self._fit_encoders(data, rows, scalings))
         scores = encode(encoders, data, rows[:_POOL_ROWS])
@@ -164,6 +166,19 @@ class MultiViewClusterer(ClusterMixin, BaseEstimator, ABC):
         self.n_clusters_scores_ = count.scores
         self.explanation_ = " ".join(filter(None, [count.explanation, solution.explanation]))
 
+    def _check_numbers(self) -> None:
+        """An option whose default is a count or an amount must be one too."""
+        for option in fields(self):
+            value = getattr(self, option.name)
+            if type(option.default) is float:
+                check_amount(option.name, value)
+            elif (
+                type(option.default) is int
+                and option.name != "random_state"
+                and (value, option.name) != (None, "max_rank")
+            ):
+                check_count(option.name, value)
+
     def _requested_clusters(self, n_samples: int, n_distinct: int) -> int | None:
         if self.n_clusters == "auto":
             return None
@@ -174,8 +189,7 @@ class MultiViewClusterer(ClusterMixin, BaseEstimator, ABC):
         return n_clusters
 
     def _fit_encoders(self, data: MultiView, rows: Ints, scalings: dict[str, str]) -> list[ViewEncoder]:
-        rank = None if self.max_rank is None else check_count("max_rank", self.max_rank)
-        return thread_map(lambda name: fit_encoder(data, name, rows, scalings[name], rank), scalings)
+        return thread_map(lambda name: fit_encoder(data, name, rows, scalings[name], self.max_rank), scalings)
 
     def to_frame(self) -> pd.DataFrame:
         """The fitted samples' clusters and confidence, in a table by id."""

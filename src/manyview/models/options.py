@@ -5,6 +5,7 @@ from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
+from sklearn.utils import check_random_state
 
 from manyview._arrays import Floats
 from manyview.data.scaling import SCALINGS
@@ -26,6 +27,12 @@ def check_amount(name: str, value: Any, most: float = np.inf) -> float:
         limit = "or more" if np.isinf(most) else f"to {most:g}"
         raise InputError(f"{name} must be a number from 0 {limit}, not {value!r}.")
     return float(value)
+
+
+def check_seed(seed: Seed) -> np.random.Generator:
+    if seed is None or isinstance(seed, np.random.RandomState):
+        return np.random.default_rng(check_random_state(seed).randint(2**31))
+    return np.random.default_rng(check_count("random_state", seed, least=0))
 
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> str:

@@ -41,9 +41,9 @@ class Objective:
         """lambda3 omega. Unless given, omega rises evenly from 1 to 2."""
         if self.singular_weights is None:
             return self.tensor_weight * np.linspace(1, 2, n_views)
-        omega = np.asarray(self.singular_weights, dtype=float)
+        omega = np.asarray(self.singular_weights)
         omega = np.full(n_views, omega) if omega.ndim == 0 else omega
-        if omega.shape != (n_views,) or not (np.diff(omega, prepend=0) >= 0).all():
+        if omega.shape != (n_views,) or omega.dtype.kind not in "iuf" or not (np.diff(omega, prepend=0) >= 0).all():
             raise InputError(
                 f"singular_weights needs {n_views} numbers, one per view, that are not negative and do not "
                 f"decrease; got {self.singular_weights}."

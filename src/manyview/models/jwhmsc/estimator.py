@@ -64,9 +64,9 @@ class JWHMSC(MultiViewClusterer):
 
     def _objective(self) -> Objective:
         return Objective(
-            check_amount("error_weight", self.error_weight),
-            check_amount("hypergraph_weight", self.hypergraph_weight),
-            check_amount("tensor_weight", self.tensor_weight),
+            self.error_weight,
+            self.hypergraph_weight,
+            self.tensor_weight,
             self.singular_weights,
             check_count("hyperedge_size", self.hyperedge_size, least=2),
         )
@@ -99,7 +99,7 @@ class JWHMSC(MultiViewClusterer):
             fused = fusion.graph(n_clusters)
             basis = order_free.basis_eigenvectors(fused, rng)
             affinity, residuals = order_free.learn_affinity(fusion, fused, basis, objective, schedule)
-            cuts, embedding = fused.cut(affinity, basis, rng, "JWHMSC")
+            cuts, embedding = fused.cut(affinity, basis, rng, "JWHMSC", order_free.RESTARTS)
             good = [cut.labels for cut in best_cuts(cuts)]
             solution = Solution(good[0], embedding, good)
         self.residuals_: Floats = residuals

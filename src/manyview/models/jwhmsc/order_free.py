@@ -13,6 +13,7 @@ from manyview.models.jwhmsc.admm import Objective, Schedule, solve
 from manyview.models.jwhmsc.graph_basis import GraphBasis
 
 SCHEDULE = Schedule(penalty=0.5, tolerance=0.02, max_iter=30)
+RESTARTS = 6  # of k-means; more than AutoCluster's, as there is only this graph to cut
 REFERENCE_SAMPLES = 4000  # the error is a mean over samples, which lambda1 weighs as a sum over this many
 _VIEW_ENERGY = 50.0  # each view's sum of squares in the solver, which balances its two constraints
 _SPARE_FREQUENCIES = 3  # per cluster

@@ -166,9 +166,10 @@ def train_alternating(
 ) -> Perceptron:
     """The article's training: set the orthogonal layer on one batch, then take a gradient step on another.
 
-    The affinity is equation (15) among the second batch's nearest rows in `metric`.
+    The affinity is equation (15) among the second batch's nearest rows in `metric`. As in the released code, the
+    gradient also passes through the first batch's factorisation; without that it only shrinks the outputs.
     """
-    layer = _orthogonal_layer(trainer, network, centre=False).eval()
+    layer = _orthogonal_layer(trainer, network, centre=False)
     size = min(recipe.embedding_schedule.batch_size, len(inputs))
     views = torch.arange(len(inputs.rows), device=trainer.device)[:, None, None]
 
@@ -181,11 +182,10 @@ def train_alternating(
     scales = scales.nan_to_num(posinf=1).clamp(min=1e-6)[:, None, None]
 
     def batch_loss() -> Tensor:
-        with torch.no_grad():
-            rows, present = inputs.pick(trainer.batch(len(inputs), size))
-            layer.fit(network(rows), present)
+        rows, present = inputs.pick(trainer.batch(len(inputs), size))
+        _, transform = layer.fit(network(rows), present)
         samples = trainer.batch(len(inputs), size)
-        outputs, shares = layer(network(inputs.rows[:, samples])), inputs.shares[:, samples]
+        outputs, shares = network(inputs.rows[:, samples]) @ transform, inputs.shares[:, samples]
         distances, neighbours = nearest(samples, recipe.batch_neighbours or 1)
         affinities = torch.exp(-0.5 * (distances / scales).square()) * shares[..., None]
         within = losses.within_view_loss(outputs[:, :, None], outputs[views, neighbours], affinities)
