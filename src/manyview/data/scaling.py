@@ -13,7 +13,7 @@ SCALINGS = {
     "counts": "sequencing counts: equal depth, log, z-score",
     "histogram": "histograms: square root of shares, z-score",
     "standard": "measurements: z-score",
-    "centred": "one unit for all columns, as in pixels or principal components: centred only",
+    "centred": "columns in one unit, such as pixels: centred only",
     "sample": "z-score within each sample",
     "unit": "unit rows",
     "none": "as given",
