@@ -39,6 +39,7 @@ def test_cluster_prints_a_summary_and_writes_what_python_finds(folder, method):
 
 
 def test_options_reach_the_model(folder):
+    run(f"cluster {FILES}")
     line = "cluster genes=rna.csv protein.csv --method jwhmsc --set tensor_weight=2 "
     line += "--scaling genes=unit --view-weight genes=3"
     summary = json.loads(run(f"{line} --json --no-report").stdout)
@@ -94,6 +95,7 @@ def test_a_saved_model_serves_every_command(folder):
         (f"cluster {FILES} --set random_state=abc", "random_state"),
         (f"cluster {FILES} --method gmc --set n_neighbours=many", "n_neighbours"),
         (f"cluster {FILES} --method jwhmsc --set singular_weights=big", "singular_weights"),
+        (f"cluster {FILES} --id-column name", "No table has a column"),
         (f"cluster {FILES} --views dna", "no view 'dna'"),
         (f"cluster {FILES} --labels nothing", "no file, column"),
         (f"cluster {FILES} --text nothing", "No table has a column"),

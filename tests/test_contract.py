@@ -96,6 +96,9 @@ def awkward_inputs():
     yield "copies", [np.repeat(view[:30], 20, axis=0) for view in views], np.repeat(labels[:30], 20)
     yield "zero rows", [np.where(np.arange(180)[:, None] < 4, 0, view) for view in views], labels
     yield "constant columns", [np.c_[views[0], np.full((180, 3), 0.1)], np.ones((180, 4))], labels
+    yield "a view of zeros", [views[0], np.zeros((180, 4))], labels
+    yield "a view of one sample", [views[0], np.where(np.arange(180)[:, None] == 7, views[1], np.nan)], labels
+    yield "other number types", [(views[0] > 0), (10 * views[1]).astype(np.int8), views[1].astype(np.float16)], labels
     yield "two columns", [np.array([[0, 0], [4, 4], [8, 8]])[labels] + views[0][:, :2] % 0.8], labels
     yield "one column", [labels[:, None] + 0.05 * views[0][:, :1], views[1]], labels
     yield "one view", views[:1], labels

@@ -23,6 +23,8 @@ KINDS = [
     ("histogram", rng.dirichlet(np.ones(20), 100)),
     ("standard", rng.normal(size=(100, 10))),
     ("standard", np.c_[rng.integers(20, 90, 100), rng.integers(10**4, 10**5, 100), rng.integers(4, size=100)]),
+    ("standard", rng.normal([48.1, 11.6], 0.05, (100, 2))),
+    ("standard", rng.normal(36.8, 0.2, (100, 1))),
     ("centred", rng.integers(2, size=(100, 64)) * 255),
     ("centred", rng.normal(size=(100, 12)) * 0.7 ** np.arange(12)),
     ("unit", rng.normal(size=(100, 400)) * (rng.random((100, 400)) < 0.02)),

@@ -13,7 +13,8 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 def examples(page):
     for language, code in re.findall(r"```(python|sh)\n(.*?)```", page.read_text(), re.DOTALL):
-        yield from [("python", code)] if language == "python" else (("sh", line) for line in re.findall("(?m)^manyview (.*)", code))
+        parts = [code] if language == "python" else re.findall("(?m)^manyview (.*)", code)
+        yield from ((language, part) for part in parts)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))], ids=lambda page: page.name)

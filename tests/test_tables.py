@@ -134,6 +134,7 @@ def test_headers_and_ids_are_told_from_data(read, content, ids, values):
         (["id,x,class\np,1.5,1\nq,2,1\nr,3,2\ns,4,2\n"], "'class' of a looks like class labels.*--labels class"),
         (["id,x,kind\np,1,tumour\nq,2,normal\n"], "'kind' holds 'tumour'.*--labels"),
         ([CLEAN, "id,z\np,1\nq,2\n"], "'a' and 'b' have no ids in common"),
+        (["id,f0,f1\np,1,2\nq,3,4\n", "id,f0,f1\nP,1,2\nQ,3,4\n"], "no ids in common.*--samples columns"),
         ([CLEAN, "z,w\n1.5,1\n2.5,1\n7,3\n"], "'b' has no ids"),
         (["x,y\n1.5,2\n3,4\n", "z,w\n1.5,1\n2.5,1\n7,3\n"], "differ in their number of rows"),
         ([""], "is empty"),

@@ -1,6 +1,7 @@
 """The one exception that stands for a user's mistake."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 
 
@@ -12,3 +13,17 @@ def some(items: Iterable[object], limit: int = 6) -> str:
     """List the first few items for a message."""
     shown = [repr(str(item)) for item in islice(items, limit + 1)]
     return ", ".join(shown[:limit]) + (", ..." if len(shown) > limit else "")
+
+
+@contextmanager
+def blaming(place: object) -> Iterator[None]:
+    """Name the file or sheet in whatever goes wrong while it is read."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
+    except (ImportError, MemoryError):
+        raise
+    except Exception as error:  # each library has exceptions of its own for a damaged file
+        reason = str(error).strip().partition("\n")[0][:200] or type(error).__name__
+        raise InputError(f"{place} cannot be read, and may be damaged or of another kind: {reason}") from error

@@ -10,14 +10,13 @@ import click
 import manyview as mv
 from manyview.cli import options, printing
 from manyview.cli.options import Source
+from manyview.io.atomic import check_output
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 5, 6
 
 
 def _open(model_file: Path, output: Path, header: str, *sources: Source) -> Any:
     """Load the model, once it is clear that the result can be written."""
-    from manyview.io.atomic import check_output
-
     check_output(output, header.encode(), [model_file, *(path for source in sources for path in source.paths)])
     return mv.load(model_file)
 
@@ -118,7 +117,6 @@ def search(
     manyview search model.manyview captions.csv --gallery images.csv
     manyview search model.manyview wikiData.mat --part test --from T --to I
     """
-    from manyview.io.atomic import check_output
     from manyview.storage import SIGNATURE
 
     held = replace(source, files=gallery)

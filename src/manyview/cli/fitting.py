@@ -13,13 +13,13 @@ import click
 import manyview as mv
 from manyview.cli import options, printing
 from manyview.cli.options import Source
+from manyview.io.atomic import check_output, has_signature, write_files
+from manyview.report import REPORT_SIGNATURE
 
 _no_report = click.option("--report/--no-report", default=True, help="Write report.html and features.csv.")
-_SIGNATURES = {
-    "labels.csv": b"id,cluster,confidence\n",
-    "run.json": b'"manyview":',
-    "features.csv": b"cluster,view,feature,effect,",
-}
+# Each file, and the bytes by which an earlier one is recognised.
+_RESULT_FILES = {"labels.csv": b"id,cluster,confidence\n", "run.json": b'"manyview":'}
+_REPORT_FILES = {"features.csv": b"cluster,view,feature,effect,", "report.html": REPORT_SIGNATURE}
 
 
 def _timed_fit(model: Any, data: "mv.MultiView") -> float:
@@ -29,20 +29,22 @@ def _timed_fit(model: Any, data: "mv.MultiView") -> float:
 
 
 def _check_folder(folder: Path, report: bool, inputs: list[Path]) -> list[Path]:
-    from manyview.io.atomic import check_output
-    from manyview.report.page import SIGNATURE
+    signatures = _RESULT_FILES | (_REPORT_FILES if report else {})
+    for name, signature in signatures.items():
+        check_output(folder / name, signature, inputs)
+    return [folder / name for name in signatures]
 
-    signatures = _SIGNATURES | {"report.html": SIGNATURE}
-    names = list(signatures)[: 4 if report else 2]
-    for name in names:
-        check_output(folder / name, signatures[name], inputs)
-    return [folder / name for name in names]
+
+def _remove_stale_report(folder: Path) -> None:
+    """An earlier run's report would now describe other labels."""
+    for name, signature in _REPORT_FILES.items():
+        if has_signature(folder / name, signature):
+            (folder / name).unlink()
 
 
 def _cluster(
     data: "mv.MultiView", model: Any, paths: list[Path], as_json: bool, annotated: tuple[Path, Path] | None = None
 ) -> None:
-    from manyview.io.atomic import write_files
     from manyview.io.results import csv_bytes
     from manyview.io.singlecell import annotated_file
 
@@ -61,6 +63,8 @@ def _cluster(
     if annotated:
         files[annotated[1]] = annotated_file(annotated[0], model)
     write_files(files)
+    if len(paths) == len(_RESULT_FILES):
+        _remove_stale_report(paths[0].parent)
     if as_json:
         printing.show_json(summary)
     else:
@@ -86,8 +90,6 @@ def cluster(source: Source, model: Any, output: Path, report: bool, annotate: Pa
     Writes labels.csv, run.json, report.html and features.csv. NAME=FILE gives a view another name than its
     file's. Most files need none of the reading options; where one is ambiguous, the message names the option.
     """
-    from manyview.io.atomic import check_output
-
     paths, annotated = _check_folder(output, report, source.paths), None
     if annotate:
         cells = [path for path in source.paths if path.suffix.lower() in (".h5ad", ".h5mu")]
@@ -111,7 +113,6 @@ def fit(source: Source, model: Any, output: Path, checkpoint: Path | None, as_js
 
     Under torchrun, the ranks train one mvlnet model together, each on its share of the rows.
     """
-    from manyview.io.atomic import check_output
     from manyview.methods import configure
     from manyview.report.summary import summarise
     from manyview.storage import SIGNATURE

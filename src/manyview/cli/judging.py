@@ -9,6 +9,7 @@ import click
 import manyview as mv
 from manyview.cli import options, printing
 from manyview.cli.options import Source
+from manyview.io.atomic import check_output, write_files
 
 # The header of each format, by which an earlier result is recognised.
 _FORMATS = {"csv": ("csv", b"method,"), "md": ("markdown", b"| method "), "tex": ("latex", b"\\toprule\n method ")}
@@ -36,8 +37,6 @@ def info(source: Source, as_json: bool) -> None:
 @options.reading
 def evaluate(source: Source, model: Any, model_file: Path | None, output: Path | None, as_json: bool) -> None:
     """Fit on the train part of labelled FILES, or on a random half, and score the rest, per view and joint."""
-    from manyview.io.atomic import check_output
-
     if output:
         check_output(output, b"task,view,acc,", source.paths)
     saved = mv.load(model_file) if model_file else None
@@ -116,8 +115,6 @@ def compare(
     Networks:   spectralnet bimodalae corrae
     cca extra:  cca kcca cfa dcca dccae
     """
-    from manyview.io.atomic import check_output, write_files
-
     for suffix, (_, signature) in _FORMATS.items():
         check_output(output / f"comparison.{suffix}", signature, source.paths)
     data = source.read()

@@ -32,6 +32,10 @@ class Scores:
     def __len__(self) -> int:
         return int(self.present.shape[1])
 
+    def rows_of(self, view: int) -> Bools:
+        """The samples to learn a view from: those that have it or, if it is blank in all, all of them."""
+        return np.asarray(self.present[view] | ~self.present[view].any())
+
     def take(self, rows: Any) -> "Scores":
         return Scores([view[rows] for view in self.views], self.present[:, rows])
 
@@ -86,9 +90,8 @@ def fit_encoder(data: MultiView, name: str, order: Ints, scaling: str, max_rank:
     expansion, names = data.expansions.get(name), data.columns.get(name)
     scaling = scaling_of(data, name, order) if scaling == "auto" else scaling
     if expansion and expansion.text and names is not None:
-        shared = np.flatnonzero(
-            (view != 0).sum(axis=0) > 1
-        )  # a word of one document links nothing, and may name someone
+        # A word of one document links nothing, and may name someone.
+        shared = np.flatnonzero((view != 0).sum(axis=0) > 1)
         if len(shared) == 0:
             raise InputError(f"No word of column {name!r} occurs in two samples, so it cannot serve as text.")
         view, names = view[:, shared], names[shared]
@@ -100,8 +103,7 @@ def fit_encoder(data: MultiView, name: str, order: Ints, scaling: str, max_rank:
         scaler, axes = pairwise_axes(view, own_columns(data, name), rows, scaling, rank)
         structure = 1.0
     else:
-        row_cells = _count_nonzero(view) / len(rows) if scaling in ("tfidf", "unit") else view.shape[1]
-        sample = view[rows[: _sample_size(row_cells)]]
+        sample = view[sample_rows(view, rows, scaling)]
         scaler = fit_scaler(sample, scaling)
         axes, structure = _fit_axes(scaler(sample), rank)
     if axes.shape[1] == 0:
@@ -124,6 +126,12 @@ def _pick_columns(rows: Matrix, columns: Ints | slice) -> Matrix:
         return rows
     picked = rows[:, columns]
     return picked if columns.min() >= 0 else picked * (columns >= 0)
+
+
+def sample_rows(view: Matrix, rows: Ints, scaling: str) -> Ints:
+    """As many of the first rows as are needed to learn about the view."""
+    row_cells = _count_nonzero(view) / max(len(rows), 1) if scaling in ("tfidf", "unit") else view.shape[1]
+    return rows[: _sample_size(row_cells)]
 
 
 def _sample_size(row_cells: float) -> int:

@@ -41,7 +41,8 @@ def choose_scaling(rows: Matrix) -> str:
         return "standard"
     totals = filled.sum(axis=1)
     totals = totals[totals > 0]
-    if totals.std() < 0.01 * totals.mean():
+    # Measurements far from zero have steady totals too, but no steadier than their columns.
+    if totals.std() < min(0.01 * totals.mean(), 0.2 * np.sqrt(filled.var(axis=0).sum())):
         return "histogram"
     whole = values.dtype.kind != "f" or bool((values == np.round(values)).all())
     # A table of ages and incomes has a long tail too, but its row totals are one or two columns.

@@ -39,7 +39,7 @@ class Outlook:
     """All views through one kind of lens, with each view's neighbours."""
 
     def __init__(self, scores: Scores, lenses: list[Lens], device: str):
-        self.lenses, self._present, self._device = lenses, scores.present, device
+        self._present, self._device = scores.present, device
         self.points = [lens(view, has) for lens, view, has in zip(lenses, scores.views, scores.present, strict=True)]
         self.neighbours = thread_map(self._search, range(len(lenses)))
 
@@ -88,9 +88,8 @@ class FusedGraph:
     ) -> tuple[list[Cut], Floats]:
         """Spectral cuts of a related graph, measured on this one, and that graph's embedding."""
         _, vectors = graph_eigenvectors(affinity, self.n_clusters + max(EXTRA_EIGENVECTORS), rng, start)
-        return self.judge.spectral_cuts(vectors, self.n_clusters, rng, source, restarts), spectral_embedding(
-            vectors, self.n_clusters
-        )
+        cuts = self.judge.spectral_cuts(vectors, self.n_clusters, rng, source, restarts)
+        return cuts, spectral_embedding(vectors, self.n_clusters)
 
 
 class Fusion:

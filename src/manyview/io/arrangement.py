@@ -1,5 +1,6 @@
 """Turn the tables of one data set into views: the right way round, split, and without their labels."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from manyview.errors import InputError, some
 from manyview.io.contents import Contents, ReadOptions
 from manyview.io.variables import LABEL_NAME
 
+_FEATURE_NAME = re.compile(r"gene|probe|feature|symbol|transcript|protein|peak|mirna|metabolite|otu", re.IGNORECASE)
 _MOST_CLASSES_SHARE = 0.5
 
 
@@ -64,22 +66,29 @@ def _refuse_labels(name: str, table: pd.DataFrame, options: ReadOptions) -> None
 
 
 def _transposed(tables: dict[str, pd.DataFrame], options: ReadOptions) -> list[str]:
-    """The tables whose header names the samples: it has more in common with the other tables than the ids do."""
+    """The tables whose header names the samples, as another table's ids or a corner cell such as "gene" show."""
     if options.samples:
         return list(tables) if options.samples == "columns" else []
 
-    def shared(names: "pd.Index[Any]", others: list["pd.Index[Any]"]) -> float:
-        return 0.0 if is_row_numbers(names) else max((float(names.isin(other).mean()) for other in others), default=0.0)
+    def matches(names: "pd.Index[Any]", others: list["pd.Index[Any]"], least: float) -> bool:
+        return not is_row_numbers(names) and any(names.isin(other).mean() > least for other in others)
 
     flipped = []
     for name, table in tables.items():
-        others = [
-            axis for key, other in tables.items() if key != name for axis in other.axes if not is_row_numbers(axis)
-        ]
-        if not is_row_numbers(table.index) and shared(table.columns, others) > 0.5:
-            ids_shared = shared(table.index, others)
-            if ids_shared == 0 or (ids_shared < 0.5 and shared(table.columns, others[::2]) > 0.5):
+        others = [other for key, other in tables.items() if key != name]
+        ids, headers = [other.index for other in others], [other.columns for other in others]
+        if is_row_numbers(table.index):
+            continue
+        if matches(table.columns, ids, 0.5) and not matches(table.index, [*ids, table.columns], 0.5):
+            flipped.append(name)
+        elif matches(table.columns, headers, 0.5) and not matches(table.columns, ids, 0.5):
+            if _FEATURE_NAME.match(str(table.index.name)):
                 flipped.append(name)
+            elif not matches(table.index, ids, 0):
+                raise InputError(
+                    f"{name} and the other tables have no ids in common, but their headers match. If the header names "
+                    "the samples, say so with --samples columns; if not, name the samples alike in all tables."
+                )
     return flipped
 
 

@@ -9,6 +9,13 @@ from pathlib import Path
 from manyview.errors import InputError
 
 
+def has_signature(path: Path, signature: bytes) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return signature in file.read(1024)
+
+
 def check_output(path: Path, signature: bytes | None, inputs: Iterable[Path] = ()) -> None:
     """Refuse a path that cannot be written, or that holds anything but an earlier file with this signature."""
     try:
@@ -17,9 +24,8 @@ def check_output(path: Path, signature: bytes | None, inputs: Iterable[Path] = (
                 raise InputError(f"{path} is one of the inputs. Choose another output.")
             if not path.is_file():
                 raise InputError(f"{path} is not a file. Choose another output.")
-            with path.open("r+b") as file:
-                start = file.read(1024)
-            if start and (signature is None or signature not in start):
+            path.open("r+b").close()
+            if path.stat().st_size and (signature is None or not has_signature(path, signature)):
                 raise InputError(f"{path} exists and is not an earlier result. Move it, or choose another output.")
         folder = next(folder for folder in path.resolve().parents if folder.exists())
         tempfile.TemporaryFile(dir=folder).close()

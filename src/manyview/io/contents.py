@@ -1,8 +1,11 @@
 """What readers are told, and what they return."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
+
+from manyview.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -11,7 +14,6 @@ class ReadOptions:
 
     views: Sequence[str] = ()
     labels: str | None = None
-    part: Literal["train", "test"] | None = None
     samples: Literal["rows", "columns"] | None = None
     id_column: str | None = None
     header: int | None = None
@@ -24,6 +26,11 @@ class ReadOptions:
     layer: str | None = None
     for_model: bool = False  # new data may lack some of the columns that options name
 
+    @property
+    def text_columns(self) -> set[str | None]:
+        """The columns that are not to be read as numbers."""
+        return {*self.text, *self.categorical, *self.drop, self.labels}
+
 
 @dataclass
 class Contents:
@@ -33,3 +40,19 @@ class Contents:
     labels: Any = None
     parts: Any = None  # "train" or "test" for each sample
     notes: list[str] = field(default_factory=list)
+
+    def absorb(self, other: "Contents", path: Path, name: str | None = None) -> None:
+        """Take in another file's contents. `name` replaces that of its view, if it has just one."""
+        for own, view in other.views.items():
+            self.views[free_name(name if name and len(other.views) == 1 else own, path, self.views)] = view
+        self.labels = other.labels if self.labels is None else self.labels
+        self.parts = other.parts if self.parts is None else self.parts
+        self.notes += other.notes
+
+
+def free_name(name: str, path: Path, taken: Collection[str]) -> str:
+    """`name`, or if that is taken, `name` after that of its file or folder."""
+    for free in (name, f"{path.resolve().parent.name if name == path.stem else path.stem}.{name}"):
+        if free not in taken:
+            return free
+    raise InputError(f"Another view is already named {name!r}. Give each its own name, as NAME=FILE.")

@@ -1,24 +1,23 @@
-"""Find the header, the id column and the numbers in the first rows of a table."""
+"""Find the header and the numbers in the first rows of a table."""
 
 import re
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise
 
 import pyarrow as pa
 
-from manyview.errors import InputError, some
+from manyview.errors import InputError
 from manyview.io.cells import find_decimal, is_gap, is_number, to_names
 from manyview.io.contents import ReadOptions
 from manyview.io.sheets import Sheet
 
-_ID_NAME = re.compile(
+ID_NAME = re.compile(
     r"(.*[_ .])?ids?|(sample|patient|subject|participant|case|cell|row|record)[_ .]?(id|name|no|number)?"
     r"|name|barcode|index|unnamed: 0",
     re.IGNORECASE,
 )
-_PROBED_COLUMNS = 60  # in a wide table, the first and last of these stand for the rest
+PROBED_COLUMNS = 60  # in a wide table, the first and last of these stand for the rest
 _PROBED_ROWS = 30
 
 
@@ -28,7 +27,6 @@ class Layout:
     has_header: bool
     skipped_lines: int  # above the first row of data
     rows: list[list[str]]  # the first rows of data
-    decimal: str | None = None
 
 
 def find_layout(sheet: Sheet, options: ReadOptions) -> Layout:
@@ -37,7 +35,7 @@ def find_layout(sheet: Sheet, options: ReadOptions) -> Layout:
         raise InputError("It is empty.")
     width = Counter(len(sheet.head[at]) for at in reversed(filled)).most_common(1)[0][0]
     body = [sheet.head[at] for at in filled if len(sheet.head[at]) == width]
-    probed = sorted({*range(width)[:_PROBED_COLUMNS], *range(width)[-_PROBED_COLUMNS:]})
+    probed = sorted({*range(width)[:PROBED_COLUMNS], *range(width)[-PROBED_COLUMNS:]})
     numeric = [
         column
         for column in probed
@@ -112,7 +110,7 @@ def _find_header(sheet: Sheet, filled: list[int], width: int, numeric: list[int]
 
 def _numbers_are_names(row: list[str], later: list[list[str]], numeric: list[int]) -> bool:
     """Whether a first row of numbers is a header, such as 0, 1, 2 or a list of wavelengths."""
-    if _ID_NAME.fullmatch(row[0].strip()) or (0 in numeric and not is_gap(row[0]) and not is_number(row[0])):
+    if ID_NAME.fullmatch(row[0].strip()) or (0 in numeric and not is_gap(row[0]) and not is_number(row[0])):
         return True
     if not row[0].strip() and all(other[0].strip() for other in later):
         return True
@@ -129,57 +127,5 @@ def _numbers_are_names(row: list[str], later: list[list[str]], numeric: list[int
     return rises(row) and not any(map(rises, later))
 
 
-def find_id_column(layout: Layout, options: ReadOptions, shared_names: Collection[str]) -> int | None:
-    """`shared_names` are first columns that other tables of the same data begin with too."""
-    names, rows = layout.names, layout.rows
-    if options.id_column == "":
-        return None
-    if options.id_column is not None and options.id_column in names:
-        return names.index(options.id_column)
-    free = [
-        at
-        for at, name in enumerate(names)
-        if name not in (*options.text, *options.categorical, *options.drop, options.labels)
-    ]
-
-    def cells(column: int) -> list[str]:
-        return [row[column].strip() for row in rows if row[column].strip()]
-
-    def whole(column: int) -> bool:
-        return all(cell.isdigit() for cell in cells(column))
-
-    def distinct(column: int) -> bool:
-        return len(set(cells(column))) == len(cells(column)) > 0
-
-    def measured(column: int) -> bool:
-        return all(map(is_number, cells(column))) and not whole(column)
-
-    def text(column: int) -> bool:
-        return any(not is_gap(cell) for cell in cells(column)) and not mostly_numbers(cells(column))
-
-    ends = [column for column in sorted({*free[:_PROBED_COLUMNS], *free[-_PROBED_COLUMNS:]}) if cells(column)]
-    named = [column for column in ends if _ID_NAME.fullmatch(names[column]) and not measured(column)]
-    if named and (distinct(named[0]) or named[0] == ends[0] == free[0]):
-        return next(
-            (column for column in named if names[column].lower() != "unnamed: 0" and distinct(column)), named[0]
-        )
-    if not ends or len(names) == 1:
-        return None
-    first = ends[0]
-    if layout.has_header and not names[first] and not any(names[:first]) and (text(first) or whole(first)):
-        return first
-    if words := [column for column in ends if text(column) and (distinct(column) or column == first)]:
-        return words[0]
-    if whole(first) and distinct(first):
-        numbers = list(map(int, cells(first)))
-        padded = any(cell.startswith("0") and len(cell) > 1 for cell in cells(first))
-        counting = len(numbers) > 3 and max(numbers) - min(numbers) == len(numbers) - 1
-        if padded or counting or names[first] in shared_names:
-            return first
-    if options.id_column is not None and layout.has_header:
-        raise InputError(f"It has no column {options.id_column!r}. Its columns are {some(names)}.")
-    return None
-
-
 def find_decimal_mark(layout: Layout, columns: list[int], delimiter: str) -> str | None:
-    return find_decimal((row[column] for row in layout.rows for column in columns[: _PROBED_COLUMNS * 4]), delimiter)
+    return find_decimal((row[column] for row in layout.rows for column in columns[: PROBED_COLUMNS * 4]), delimiter)

@@ -1,9 +1,7 @@
 """`manyview.read`: pick a reader for each file, and put the views together."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
-from dataclasses import replace
+import re
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
@@ -13,13 +11,14 @@ import numpy as np
 import pandas as pd
 
 from manyview.data.multiview import MultiView
-from manyview.errors import InputError
+from manyview.errors import InputError, blaming
 from manyview.io.contents import Contents, ReadOptions
+from manyview.io.tableset import TEXT, WORKBOOKS, TableSet
 
 File: TypeAlias = str | PathLike[str]
 Files: TypeAlias = File | Sequence[File | tuple[str | None, File]] | Mapping[str, File]
 
-# Readers are imported on first use, as each brings a library of its own.
+# These readers are imported on first use, as each brings a library of its own.
 _READERS = {
     ".mat": "matlab.read_matlab",
     ".npy": "arrays.read_npy",
@@ -27,8 +26,7 @@ _READERS = {
     ".h5ad": "singlecell.read_cells",
     ".h5mu": "singlecell.read_cells",
 }
-_TEXT, _WORKBOOKS = (".csv", ".tsv", ".tab", ".txt", ".gz"), (".xlsx", ".xlsm", ".xls", ".ods")
-_SUFFIXES = (*_READERS, *_TEXT, *_WORKBOOKS, ".parquet")
+_SUFFIXES = (*_READERS, *TEXT, *WORKBOOKS, ".parquet")
 
 
 def read(
@@ -76,29 +74,17 @@ def read(
     label_file = Path(labels) if labels is not None and Path(labels).is_file() else None
     label_name = None if labels is None or label_file else str(labels)
     options = ReadOptions(
-        views,
-        label_name,
-        part,
-        samples,
-        id_column,
-        header,
-        decimal,
-        encoding,
-        split_prefix,
-        text,
-        categorical,
-        drop,
-        layer,
-        like is not None,
-    )
-    reading = _Reading(options)
-    for name, path in list_files(files, skip=label_file):
-        with _blaming(path):
-            reading.add(name, path)
-    data = reading.finish()
-    if label_file:
-        with _blaming(label_file):
-            data = data.with_labels(_file_labels(label_file, data, options))
+        views=views, labels=label_name, samples=samples, id_column=id_column, header=header, decimal=decimal,
+        encoding=encoding, split_prefix=split_prefix, text=text, categorical=categorical, drop=drop, layer=layer,
+        for_model=like is not None,
+    )  # fmt: skip
+    tables = TableSet(options)
+    data = _combine(_read_contents(list_files(files, skip=label_file), tables, options), options)
+    if label_file and label_file.suffix.lower() == ".npy":
+        with blaming(label_file):
+            data = data.with_labels(np.load(label_file, allow_pickle=False).ravel())
+    elif label_file or tables.label_sheet:
+        data = data.with_labels(tables.labels(label_file, data))
     elif label_name and data.labels is None:
         raise InputError(f"There is no file, column, variable or sheet named {label_name!r} to take labels from.")
     return data.split()[part == "test"] if part else data
@@ -129,147 +115,36 @@ def list_files(files: Files, skip: Path | None = None) -> list[tuple[str | None,
     return [(name, path) for name, path in found if skip is None or not path.samefile(skip)]
 
 
-@contextmanager
-def _blaming(place: object) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from error
-    except (ImportError, MemoryError):
-        raise
-    except Exception as error:  # each library has exceptions of its own for a damaged file
-        reason = str(error).strip().partition("\n")[0][:200] or type(error).__name__
-        raise InputError(f"{place} cannot be read, and may be damaged or of another kind: {reason}") from error
-
-
-def _open_sheets(path: Path, options: ReadOptions) -> Any:
-    from manyview.io.sheets import open_text, open_workbook
-
-    return (open_workbook if path.suffix.lower() in _WORKBOOKS else open_text)(path, options)
-
-
-def _is_prose(sheet: Any, options: ReadOptions) -> bool:
-    from manyview.io.cells import is_number
-
-    wanted = {*options.text, *options.categorical, options.labels}
-    return not any(is_number(cell) or cell.strip() in wanted for row in sheet.head for cell in row)
-
-
-def _file_labels(path: Path, data: MultiView, options: ReadOptions) -> Any:
-    from manyview.io.labels import sheet_labels
-
-    if path.suffix.lower() == ".npy":
-        return np.load(path, allow_pickle=False).ravel()
-    if path.suffix.lower() not in (*_TEXT, *_WORKBOOKS):
-        raise InputError("A file of labels is a CSV, TSV, Excel or .npy file. For labels in an input, give their name.")
-    return sheet_labels(_open_sheets(path, replace(options, views=()))[0], data, options)
-
-
-class _Reading:
-    """Collects the files. Tables wait until all are open, as each helps to make sense of the others."""
-
-    def __init__(self, options: ReadOptions):
-        self.options, self.found = options, Contents({})
-        self.sheets: dict[str, tuple[str, Any, Any]] = {}
-        self.tables: list[str] = []
-        self.label_sheet: Any = None
-
-    def add(self, name: str | None, path: Path) -> None:
+def _read_contents(files: list[tuple[str | None, Path]], tables: TableSet, options: ReadOptions) -> Contents:
+    found = Contents({})
+    for name, path in files:
         suffix = path.suffix.lower()
         if suffix in _READERS:
             module, function = _READERS[suffix].split(".")
-            self._add_contents(
-                name, path, getattr(import_module(f"manyview.io.{module}"), function)(path, self.options)
-            )
-        elif suffix == ".parquet":
-            from manyview.io.tables import read_parquet
-
-            self.tables.append(self._claim(name or path.stem, path, read_parquet(path, self.options, self.found.notes)))
+            with blaming(path):
+                found.absorb(getattr(import_module(f"manyview.io.{module}"), function)(path, options), path, name)
         elif suffix in _SUFFIXES:
-            self._add_sheets(name, path)
+            tables.add(name, path)
         else:
-            raise InputError(f"Files of this kind cannot be read. The known kinds are {' '.join(_SUFFIXES)}.")
+            raise InputError(f"{path} is of no known kind. The known kinds are {' '.join(_SUFFIXES)}.")
+    found.absorb(tables.read(), Path("table"))
+    return found
 
-    def _claim(self, name: str, path: Path, view: Any) -> str:
-        for free in (name, f"{path.stem}.{name}" if name != path.stem else f"{path.resolve().parent.name}.{name}"):
-            if free not in self.found.views:
-                self.found.views[free] = view
-                return free
-        raise InputError(f"Another view is already named {name!r}. Give each its own name, as NAME=FILE.")
 
-    def _add_contents(self, name: str | None, path: Path, contents: Contents) -> None:
-        for own, view in contents.views.items():
-            self._claim(name if name and len(contents.views) == 1 else own, path, view)
-        found = self.found
-        found.labels = contents.labels if found.labels is None else found.labels
-        found.parts = contents.parts if found.parts is None else found.parts
-        found.notes += contents.notes
-
-    def _add_sheets(self, name: str | None, path: Path) -> None:
-        from manyview.io.layout import find_layout
-
-        sheets = _open_sheets(path, self.options)
-        for sheet in sheets:
-            if len(sheets) > 1 and sheet.name == self.options.labels:
-                self.label_sheet = sheet
-            elif len(sheets) > 1 and _is_prose(sheet, self.options):
-                self.found.notes.append(f"Left out the sheet {sheet.name!r}, which has no numbers.")
-            elif (
-                self.options.split_prefix
-                or not self.options.views
-                or (name or sheet.name) in self.options.views
-                or self.options.text
-            ):
-                place = f"{path}, sheet {sheet.name!r}" if len(sheets) > 1 else str(path)
-                with _blaming(f"sheet {sheet.name!r}") if len(sheets) > 1 else nullcontext():
-                    layout = find_layout(sheet, self.options)
-                key = self._claim(name if name and len(sheets) == 1 else sheet.name, path, None)
-                self.sheets[key] = place, sheet, layout
-                self.tables.append(key)
-
-    def finish(self) -> MultiView:
-        found, options = self.found, self.options
-        if self.tables:
-            self._read_tables()
-        if unknown := [
-            name for name in options.views if not any(key.startswith(name) for key in (*found.views, *options.text))
-        ]:
-            raise InputError(
-                f"There is no view {unknown[0]!r}. The views are: {', '.join(found.views) or 'none of those named'}."
-            )
-        columns = {column for view in found.views.values() if isinstance(view, pd.DataFrame) for column in view}
-        text, categorical = (
-            [name for name in dict.fromkeys(names) if name in columns or not options.for_model]
-            for names in (options.text, options.categorical)
-        )
-        data = MultiView(found.views, labels=found.labels, text=text, categorical=categorical)
-        data.parts, data.notes = found.parts, found.notes
-        if self.label_sheet:
-            from manyview.io.labels import sheet_labels
-
-            with _blaming(f"Sheet {options.labels!r}"):
-                data = data.with_labels(sheet_labels(self.label_sheet, data, options))
-        # A MATLAB cell, once named, stands for its numbered members.
-        wanted = [
-            key
-            for name in options.views
-            for key in data.views
-            if key == name or (name not in data.views and key.removeprefix(name).isdigit())
-        ]
-        return data.select(wanted) if options.views else data
-
-    def _read_tables(self) -> None:
-        from manyview.io.arrangement import arrange
-        from manyview.io.tables import read_sheet
-
-        found = self.found
-        firsts = Counter(layout.names[0] for _, _, layout in self.sheets.values() if layout.has_header)
-        seconds = Counter(layout.names[-1] for _, _, layout in self.sheets.values())
-        shared = [name for name, count in firsts.items() if count > 1 and max(seconds.values()) == 1]
-        for key, (place, sheet, layout) in self.sheets.items():
-            with _blaming(place):
-                found.views[key] = read_sheet(sheet, layout, self.options, shared)
-            found.notes += [f"{key}: {note}" for note in sheet.notes]
-        tables: dict[str, pd.DataFrame] = {key: found.views.pop(key) for key in self.tables}
-        arranged = arrange(tables, self.options)
-        self._add_contents(None, Path("table"), arranged)
+def _combine(found: Contents, options: ReadOptions) -> MultiView:
+    """The views that were asked for, aligned. A MATLAB cell, once named, stands for its numbered members."""
+    columns = {column for view in found.views.values() if isinstance(view, pd.DataFrame) for column in view}
+    text, categorical = (
+        [name for name in dict.fromkeys(names) if name in columns or not options.for_model]
+        for names in (options.text, options.categorical)
+    )
+    names, wanted = [*found.views, *text], []
+    for name in options.views:
+        members = [name] if name in names else [key for key in names if re.fullmatch(rf"{re.escape(name)}\d+", key)]
+        if not members:
+            raise InputError(f"There is no view {name!r}." + f" The views are: {', '.join(names)}." * bool(names))
+        wanted += members
+    views = {name: view for name, view in found.views.items() if not wanted or name in wanted or text}
+    data = MultiView(views, labels=found.labels, text=text, categorical=categorical)
+    data.parts, data.notes = found.parts, found.notes
+    return data.select(wanted).described() if wanted else data

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import charset_normalizer
-import clevercsv
 import pyarrow as pa
 
 from manyview.errors import InputError
@@ -128,6 +127,8 @@ def _delimiter(text: str) -> str:
     if not choices:
         return " " if all(any(map(is_number, line.split()[1:])) for line in lines[1:]) and len(lines) > 1 else ","
     if len(choices) > 1:
+        import clevercsv
+
         dialect = clevercsv.Detector().detect(sample, delimiters=choices, method="consistency")
         return str(dialect.delimiter if dialect and dialect.delimiter else ",")
     return choices[0]

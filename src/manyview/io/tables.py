@@ -14,7 +14,8 @@ from manyview._arrays import Floats
 from manyview.errors import InputError
 from manyview.io.cells import GAPS, gaps_to_nulls, to_names, to_numbers
 from manyview.io.contents import ReadOptions
-from manyview.io.layout import Layout, find_decimal_mark, find_id_column
+from manyview.io.ids import find_id_column
+from manyview.io.layout import Layout, find_decimal_mark
 from manyview.io.limits import require_room
 from manyview.io.sheets import Sheet
 
@@ -24,8 +25,7 @@ _GAP_SPELLINGS = sorted({form for gap in GAPS for form in (gap, gap.upper(), gap
 
 def read_sheet(sheet: Sheet, layout: Layout, options: ReadOptions, shared_names: Collection[str]) -> pd.DataFrame:
     id_column = find_id_column(layout, options, shared_names)
-    as_text = {*options.text, *options.categorical, *options.drop, options.labels}
-    numeric = [at for at, name in enumerate(layout.names) if at != id_column and name not in as_text]
+    numeric = [at for at, name in enumerate(layout.names) if at != id_column and name not in options.text_columns]
     decimal = options.decimal or find_decimal_mark(layout, numeric, sheet.delimiter)
     with sheet.open() as file:
         row_bytes = np.mean([sum(map(len, row)) + len(row) for row in layout.rows[:20]])
@@ -109,7 +109,7 @@ def _to_frame(
     words = {
         name: gaps_to_nulls(to_names(columns.pop(at))).to_numpy(zero_copy_only=False)
         for at, name in enumerate(names)
-        if at in columns and name in (*options.text, *options.categorical, *options.drop, options.labels)
+        if at in columns and name in options.text_columns
     }
     n_rows = len(next(iter([*columns.values(), *words.values(), ids])))  # type: ignore[arg-type]
     for at, column in columns.items():
@@ -120,7 +120,9 @@ def _to_frame(
     frame = pd.DataFrame(values, columns=labelled, copy=False)
     for name, cells in words.items():
         frame[name] = cells
-    return frame if ids is None else _index_by_id(frame, ids, notes)
+    if id_column is None:
+        return frame
+    return _index_by_id(frame, pd.Index(np.asarray(ids), dtype="object", name=names[id_column]), notes)
 
 
 def _as_numbers(column: Any, name: str, ids: Any, decimal: str | None) -> Any:
@@ -151,7 +153,7 @@ def _matrix(columns: list[Any], n_rows: int) -> Floats:
 
 
 def _index_by_id(frame: pd.DataFrame, ids: Any, notes: list[str]) -> pd.DataFrame:
-    frame.index = pd.Index(ids, dtype=object)
+    frame.index = ids
     if (nameless := ids == "").any():
         for row in np.flatnonzero(nameless)[frame[nameless].notna().any(axis=1)][:1]:
             raise InputError(f"Data row {row + 1} has values but no id. Give it one, or remove it.")

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any, Literal, Self, TypeVar, dataclass_transform
 
 import numpy as np
@@ -19,7 +19,6 @@ from manyview.data.matching import match_views
 from manyview.data.multiview import MultiView, Views, as_multiview
 from manyview.data.ordering import content_order
 from manyview.data.scaling import PAIRWISE
-from manyview.errors import InputError
 from manyview.graph.certainty import certainty
 from manyview.graph.count import ClusterCount, count_clusters
 from manyview.graph.fusion import Fusion
@@ -29,9 +28,9 @@ from manyview.models.options import (
     Scaling,
     Seed,
     ViewWeights,
-    check_amount,
     check_choice,
-    check_count,
+    check_clusters,
+    check_numbers,
     check_scalings,
     check_seed,
     check_view_weights,
@@ -107,14 +106,15 @@ class MultiViewClusterer(ClusterMixin, BaseEstimator, ABC):
         scalings = dict(zip(names, check_scalings(self.scaling, names), strict=True))
         pairwise = [name for name, kind in scalings.items() if kind in PAIRWISE]
         rows, places = (np.arange(len(data)),) * 2 if in_order else content_order(data, pairwise)
-        self._check_numbers()
+        check_numbers(self)
         self._check(len(rows), len(names))
-        n_clusters = self._requested_clusters(len(data), len(rows))
+        n_clusters = check_clusters(self.n_clusters, len(data), len(rows))
         device = resolve_device(self.device, len(rows))
         # Apart, so that asking for the number of clusters that was chosen gives the same fit.
         solving, counting = check_seed(self.random_state).spawn(2)
 
-        encoders = self._agree(self._fit_encoders(data, rows, scalings))
+        encoders = thread_map(lambda name: fit_encoder(data, name, rows, scalings[name], self.max_rank), names)
+        encoders = self._agree(encoders)
         scores = encode(encoders, data, rows[:_POOL_ROWS])
         landmarks = np.arange(len(scores)) if in_order else choose_landmarks(scores, solving)
         fusion = Fusion(scores.take(landmarks), np.array([encoder.structure for encoder in encoders]), weights, device)
@@ -125,21 +125,13 @@ class MultiViewClusterer(ClusterMixin, BaseEstimator, ABC):
 
         self._renumbering = np.arange(self.n_clusters_)
         if len(landmarks) == len(rows):
-            labels, embedding, confidence = (
-                solution.labels[places],
-                solution.embedding[places],
-                certain.confidence[places],
-            )
+            results: list[Any] = [found[places] for found in (solution.labels, solution.embedding, certain.confidence)]
         else:
-            labels, embedding, confidence = self._collect(data, "labels", "embedding", "confidence")
+            results = self._collect(data, "labels", "embedding", "confidence")
+        labels, self.embedding_, self.confidence_ = results
         by_size = self._agree(np.argsort(-np.bincount(labels, minlength=self.n_clusters_), kind="stable"))
         self._renumbering = np.argsort(by_size)
-        self.ids_, self.labels_, self.embedding_, self.confidence_ = (
-            data.ids,
-            self._renumbering[labels],
-            embedding,
-            confidence,
-        )
+        self.ids_, self.labels_ = data.ids, self._renumbering[labels]
         self.cluster_stability_, self.view_support_ = certain.stability[by_size], certain.view_support[:, by_size]
         return self
 
@@ -155,41 +147,13 @@ class MultiViewClusterer(ClusterMixin, BaseEstimator, ABC):
         )
         self._spreads = fit_spreads(fusion.scores, solution.labels, self.n_clusters_)
         self.scalings_ = {encoder.name: encoder.scaler.kind for encoder in encoders}
-        self.view_names_, self.view_weights_, self.view_agreement_ = (
-            list(self.scalings_),
-            fusion.weights,
-            fusion.agreement,
-        )
+        self.view_names_ = list(self.scalings_)
+        self.view_weights_, self.view_agreement_ = fusion.weights, fusion.agreement
         expansions = [encoder.expansion for encoder in encoders if encoder.expansion]
         self.text_columns_ = [one.text for one in expansions if one.text]
         self.categorical_columns_ = [column for one in expansions for column in one.categorical]
         self.n_clusters_scores_ = count.scores
         self.explanation_ = " ".join(filter(None, [count.explanation, solution.explanation]))
-
-    def _check_numbers(self) -> None:
-        """An option whose default is a count or an amount must be one too."""
-        for option in fields(self):
-            value = getattr(self, option.name)
-            if type(option.default) is float:
-                check_amount(option.name, value)
-            elif (
-                type(option.default) is int
-                and option.name != "random_state"
-                and (value, option.name) != (None, "max_rank")
-            ):
-                check_count(option.name, value)
-
-    def _requested_clusters(self, n_samples: int, n_distinct: int) -> int | None:
-        if self.n_clusters == "auto":
-            return None
-        n_clusters = check_count('n_clusters, unless "auto",', self.n_clusters)
-        if n_clusters > n_distinct:
-            distinct = "" if n_distinct == n_samples else " distinct"
-            raise InputError(f"n_clusters is {n_clusters}, but there are only {n_distinct}{distinct} samples.")
-        return n_clusters
-
-    def _fit_encoders(self, data: MultiView, rows: Ints, scalings: dict[str, str]) -> list[ViewEncoder]:
-        return thread_map(lambda name: fit_encoder(data, name, rows, scalings[name], self.max_rank), scalings)
 
     def to_frame(self) -> pd.DataFrame:
         """The fitted samples' clusters and confidence, in a table by id."""
@@ -211,11 +175,8 @@ class MultiViewClusterer(ClusterMixin, BaseEstimator, ABC):
         for scores, placed in self._place(data):
             strange = strangeness(self._spreads, self.view_weights_, scores, placed.labels)
             confidence = placed.confidence / np.maximum(strange, 1) ** 2
-            tables.append(
-                pd.DataFrame(
-                    {"cluster": self._renumbering[placed.labels], "confidence": confidence, "outlier": strange > 1}
-                )
-            )
+            labels = self._renumbering[placed.labels]
+            tables.append(pd.DataFrame({"cluster": labels, "confidence": confidence, "outlier": strange > 1}))
         return pd.concat(tables).set_index(pd.Index(data.ids, name="id"))
 
     def transform(self, views: Views) -> Floats:
@@ -247,12 +208,12 @@ class MultiViewClusterer(ClusterMixin, BaseEstimator, ABC):
             scores = encode(self._encoders, data, np.arange(start, min(start + _ROWS_AT_ONCE, len(data))))
             yield scores, self._placement(scores)
 
-    def _collect(self, data: MultiView, *fields: str) -> list[Any]:
-        """The named fields of every sample's placement. Only these are held for all samples at once."""
+    def _collect(self, data: MultiView, *wanted: str) -> list[Any]:
+        """The wanted fields of every sample's placement. Only these are held for all samples at once."""
         results: list[Any] = []
         for number, (_, placed) in enumerate(self._place(data)):
             placed.labels = self._renumbering[placed.labels]
-            parts = [getattr(placed, name) for name in fields]
+            parts = [getattr(placed, name) for name in wanted]
             results = results or [np.empty((len(data), *part.shape[1:]), dtype=part.dtype) for part in parts]
             for result, part in zip(results, parts, strict=True):
                 result[number * _ROWS_AT_ONCE :][: len(part)] = part

@@ -26,9 +26,8 @@ class Spread:
 
 
 def fit_spreads(scores: Scores, labels: Ints, n_clusters: int) -> list[Spread]:
-    return [
-        _fit_spread(view[has], labels[has], n_clusters) for view, has in zip(scores.views, scores.present, strict=True)
-    ]
+    having = map(scores.rows_of, range(len(scores.views)))
+    return [_fit_spread(view[has], labels[has], n_clusters) for view, has in zip(scores.views, having, strict=True)]
 
 
 def strangeness(spreads: list[Spread], weights: Floats, scores: Scores, labels: Ints) -> Floats:

@@ -1,6 +1,7 @@
 """Checks of the options that estimators take."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import fields
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -65,3 +66,22 @@ def check_view_weights(weights: ViewWeights, views: Sequence[str]) -> Floats | N
     if not given.any():
         raise InputError("view_weights are all zero. Give at least one view a weight.")
     return np.asarray(given / given.sum())
+
+
+def check_clusters(n_clusters: Any, n_samples: int, n_distinct: int) -> int | None:
+    """The number that was asked for, or None for "auto"."""
+    if n_clusters == "auto":
+        return None
+    if (count := check_count('n_clusters, unless "auto",', n_clusters)) > n_distinct:
+        distinct = "" if n_distinct == n_samples else " distinct"
+        raise InputError(f"n_clusters is {count}, but there are only {n_distinct}{distinct} samples.")
+    return count
+
+
+def check_numbers(model: Any) -> None:
+    """An option whose default is a count or an amount must be one too."""
+    for option in fields(model):
+        value = getattr(model, option.name)
+        exempt = option.name == "random_state" or (option.name == "max_rank" and value is None)
+        if type(option.default) in (int, float) and not exempt:
+            (check_count if type(option.default) is int else check_amount)(option.name, value)

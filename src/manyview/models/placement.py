@@ -75,7 +75,7 @@ def fit_placement(scores: Scores, weights: Floats, labels: Ints, embedding: Floa
     targets = np.hstack([membership(labels, n_clusters).toarray(), embedding], dtype=np.float32)
 
     def fit(view: int) -> ViewRegression:
-        has = scores.present[view]
+        has = scores.rows_of(view)
         lens = make_lens(scores.views[view], has, _KNEE)
         return _fit_regression(lens, lens(scores.views[view], has)[has], labels[has], targets[has], most)
 

@@ -7,11 +7,10 @@ import pandas as pd
 from scipy import sparse
 
 from manyview._arrays import TINY
+from manyview.data.encoding import sample_rows
 from manyview.data.multiview import MultiView
 from manyview.data.scaling import PAIRWISE, fit_scaler
 from manyview.graph.kmeans import membership
-
-_MOST_CELLS = 2**23
 
 
 def distinctive_features(model: Any, data: MultiView, *, top: int = 20) -> pd.DataFrame:
@@ -24,15 +23,9 @@ def distinctive_features(model: Any, data: MultiView, *, top: int = 20) -> pd.Da
     for name, view in data.views.items():
         if model.scalings_[name] in PAIRWISE or model.n_clusters_ < 2:
             continue
-        row_cells = (
-            view.nnz / len(data)
-            if sparse.issparse(view) and model.scalings_[name] in ("tfidf", "unit")
-            else view.shape[1]
-        )
-        rows = np.random.default_rng(0).permutation(np.flatnonzero(data.present[name]))[
-            : max(2000, int(_MOST_CELLS / max(row_cells, 1)))
-        ]
-        raw, members = view[np.sort(rows)], membership(model.labels_[np.sort(rows)], model.n_clusters_)
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(data.present[name]))
+        rows = np.sort(sample_rows(view, rows, model.scalings_[name]))
+        raw, members = view[rows], membership(model.labels_[rows], model.n_clusters_)
         scaled = fit_scaler(raw, model.scalings_[name])(raw)
         spread = np.sqrt(np.maximum((scaled**2).mean(axis=0) - scaled.mean(axis=0) ** 2, 0))
         effects = np.subtract(*_means(scaled, members)) / (spread + 1e-6)

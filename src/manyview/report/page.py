@@ -13,9 +13,9 @@ from manyview import __version__
 from manyview.data.multiview import Views
 from manyview.data.scaling import SCALINGS
 from manyview.io.atomic import check_output, write_files
+from manyview.report import REPORT_SIGNATURE
 from manyview.report.findings import Findings, colours
 
-SIGNATURE = b'<meta name="generator" content="manyview'
 _LONGEST_TEXT = 80
 _MOST_CLUSTERS_LISTED = 200
 
@@ -61,7 +61,7 @@ class Report(Findings):
         }
 
     def save(self, path: str | PathLike[str]) -> None:
-        check_output(Path(path), SIGNATURE)
+        check_output(Path(path), REPORT_SIGNATURE)
         write_files({Path(path): self.html().encode()})
 
     def _repr_html_(self) -> str:

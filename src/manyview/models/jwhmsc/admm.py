@@ -64,7 +64,6 @@ class Schedule:
 @dataclass
 class Representation:
     coefficients: Array  # views x frequencies x samples
-    errors: list[Array]
     residuals: Floats  # per iteration: the worst row of X - XZ - E, and the worst entry of Z - G
 
 
@@ -107,4 +106,4 @@ def solve(
         residuals.append((worst_row / unit, float(xp.max(xp.abs(coefficients - low_rank))) / unit))
         if max(residuals[-1]) < schedule.tolerance:
             break
-    return Representation(coefficients, errors, np.array(residuals))
+    return Representation(coefficients, np.array(residuals))

@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor, distributed
 
+from manyview.errors import InputError
+
 Value = TypeVar("Value")
 
 
@@ -40,6 +42,10 @@ class _SumOverRanks(torch.autograd.Function):
 @dataclass(frozen=True)
 class Ranks:
     together: bool = False
+
+    def __post_init__(self) -> None:
+        if self.together and not distributed.is_initialized():
+            raise InputError("distributed=True needs a process group. Call torch.distributed.init_process_group first.")
 
     @property
     def rank(self) -> int:

@@ -157,8 +157,11 @@ def _alignment(trainer: Trainer, outputs: Tensor, shares: Tensor) -> Tensor:
     """
     weighted = outputs * shares[..., None].sqrt()
     reference = weighted[trainer.ranks.sum(shares.sum(dim=1)).argmax()]
-    left, _, right = torch.linalg.svd(trainer.ranks.sum(weighted.mT @ reference))
-    return torch.matmul(left, right)
+    overlap = trainer.ranks.sum(weighted.mT @ reference).double()
+    overlap.diagonal(dim1=1, dim2=2).add_(1e-3)  # a view that shares no sample with that one stays as it is
+    # The polar factor, by way of eigh: an SVD can fail to converge on so many equal singular values.
+    squares, axes = torch.linalg.eigh(overlap.mT @ overlap)
+    return torch.matmul(overlap, axes * squares.clamp(min=1e-12).rsqrt()[:, None] @ axes.mT).to(outputs.dtype)
 
 
 def train_alternating(
