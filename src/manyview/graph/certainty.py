@@ -26,7 +26,7 @@ def certainty(
 
     Stability is a cluster's mean Jaccard overlap with its best match in other good partitions. Confidence is
     the share of a sample's neighbourhood in its cluster, times the share of that cluster that the other
-    partitions keep with the sample.
+    partitions keep with the sample, times the cluster's stability.
     """
     judge = fusion.graph(n_asked).judge
     if not alternatives:
@@ -41,8 +41,9 @@ def certainty(
         )
         stability += (shared / np.maximum(sizes[:, None] + other_sizes - shared, 1)).max(axis=1)
         company += shared[labels, other] / sizes[labels]
-    confidence = np.clip(judge.support(labels) * company / len(alternatives), 0, 1)
-    return Certainty(confidence, stability / len(alternatives), view_support(fusion, labels, n_found))
+    stability, company = stability / len(alternatives), company / len(alternatives)
+    confidence = np.clip(judge.support(labels) * company * stability[labels], 0, 1)
+    return Certainty(confidence, stability, view_support(fusion, labels, n_found))
 
 
 def view_support(fusion: Fusion, labels: Ints, n_clusters: int) -> Floats:

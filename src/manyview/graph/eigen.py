@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from manyview._arrays import Floats, Matrix, unit_rows
+from manyview._arrays import Floats, Ints, Matrix, unit_rows
 from manyview.data.compression import orthonormal
 from manyview.graph.affinity import normalised
+from manyview.graph.kmeans import group_means
 
 _SPARE_VECTORS = 6
 _TOLERANCE = 0.03  # residual, as a share of the width of the wanted part of the spectrum
@@ -67,9 +68,16 @@ def operator_eigenvectors(
     return values[:count], _fix_signs(vectors[:, :count])
 
 
-def spectral_embedding(eigenvectors: Floats, n_clusters: int) -> Floats:
-    """Unit rows of one eigenvector per cluster. The first is near constant, so a map needs at least three."""
-    return np.asarray(unit_rows(eigenvectors[:, : max(n_clusters, 3)]))
+def spectral_embedding(eigenvectors: Floats, labels: Ints) -> Floats:
+    """Unit rows of the mixtures of eigenvectors that follow the clusters best: one per cluster, and at least three.
+
+    The first eigenvectors alone would not do, as a cut may rest on later ones.
+    """
+    sizes = np.bincount(labels)
+    overlap = group_means(eigenvectors, labels, len(sizes)) * np.sqrt(sizes)[:, None]
+    smoothest_first = 1e-3 * np.diag(np.linspace(1, 0, eigenvectors.shape[1]))
+    mixtures = np.linalg.eigh(overlap.T @ overlap + smoothest_first)[1][:, ::-1][:, : max(len(sizes), 3)]
+    return np.asarray(unit_rows(_fix_signs(eigenvectors @ mixtures.astype(np.float32))))
 
 
 def _filter(operator: Matrix, vectors: Floats, cutoff: float) -> Any:

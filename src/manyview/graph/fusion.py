@@ -14,7 +14,7 @@ from manyview._arrays import TINY, Bools, Floats, Sparse, unit_rows
 from manyview._threads import thread_map
 from manyview.data.encoding import Scores
 from manyview.graph.affinity import rank_graph, scale_rows, symmetric
-from manyview.graph.eigen import graph_eigenvectors, spectral_embedding
+from manyview.graph.eigen import graph_eigenvectors
 from manyview.graph.lens import Lens, leading_lens, whitening_lens
 from manyview.graph.neighbours import Neighbours, find_neighbours
 from manyview.graph.partition import EXTRA_EIGENVECTORS, RESTARTS, Cut, Judge
@@ -86,10 +86,9 @@ class FusedGraph:
     def cut(
         self, affinity: Sparse, start: Floats, rng: np.random.Generator, source: str, restarts: int = RESTARTS
     ) -> tuple[list[Cut], Floats]:
-        """Spectral cuts of a related graph, measured on this one, and that graph's embedding."""
+        """Spectral cuts of a related graph, measured on this one, and that graph's eigenvectors."""
         _, vectors = graph_eigenvectors(affinity, self.n_clusters + max(EXTRA_EIGENVECTORS), rng, start)
-        cuts = self.judge.spectral_cuts(vectors, self.n_clusters, rng, source, restarts)
-        return cuts, spectral_embedding(vectors, self.n_clusters)
+        return self.judge.spectral_cuts(vectors, self.n_clusters, rng, source, restarts), vectors
 
 
 class Fusion:

@@ -13,7 +13,7 @@ def hyper_laplacian(members: Ints, distances: Floats, n_samples: int) -> Sparse:
     of a heat kernel over them, so tight ones count most.
     """
     n_edges, size = members.shape
-    weights = np.exp(-(distances**2) / max(float(distances.mean()) ** 2, TINY**2)).sum(axis=1)
+    weights = np.exp(-(distances**2) / (float(distances.sum()) / max(distances.size, 1) + TINY) ** 2).sum(axis=1)
     ones = np.ones(members.size, dtype=distances.dtype)
     incidence = sparse.csr_array((ones, members.ravel(), np.arange(n_edges + 1) * size), shape=(n_edges, n_samples)).T
     spread = incidence @ sparse.diags_array(weights / size) @ incidence.T

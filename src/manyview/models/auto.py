@@ -4,7 +4,6 @@ from collections import Counter
 
 import numpy as np
 
-from manyview._arrays import Floats
 from manyview._threads import thread_map
 from manyview.graph.affinity import symmetric
 from manyview.graph.eigen import spectral_embedding
@@ -76,7 +75,7 @@ class AutoCluster(MultiViewClusterer):
         self.candidates_ = {name: max(cut.quality for cut in own) for name, own in cuts.items()}
         good = best_cuts([cut for own in cuts.values() for cut in own])
         labels = fused.judge.refine(merge_cuts(good, n_clusters, rng))
-        embedding: Floats = spectral_embedding(basis, n_clusters)
+        embedding = spectral_embedding(basis, labels)
         return Solution(labels, embedding, [cut.labels for cut in good], _explain(good) if n_clusters > 1 else "")
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from manyview._arrays import Floats, unit_rows
 from manyview._memory import require_memory
-from manyview.graph.eigen import graph_eigenvectors
+from manyview.graph.eigen import graph_eigenvectors, spectral_embedding
 from manyview.graph.kmeans import kmeans
 from manyview.graph.partition import best_cuts
 from manyview.models.base import MultiViewClusterer, Problem, Solution, estimator
@@ -99,9 +99,9 @@ class JWHMSC(MultiViewClusterer):
             fused = fusion.graph(n_clusters)
             basis = order_free.basis_eigenvectors(fused, rng)
             affinity, residuals = order_free.learn_affinity(fusion, fused, basis, objective, schedule)
-            cuts, embedding = fused.cut(affinity, basis, rng, "JWHMSC", order_free.RESTARTS)
+            cuts, vectors = fused.cut(affinity, basis, rng, "JWHMSC", order_free.RESTARTS)
             good = [cut.labels for cut in best_cuts(cuts)]
-            solution = Solution(good[0], embedding, good)
+            solution = Solution(good[0], spectral_embedding(vectors, good[0]), good)
         self.residuals_: Floats = residuals
         self.n_iter_ = len(residuals)
         return solution
