@@ -12,7 +12,7 @@ from manyview.cli import commands
 DATA = Path(os.environ.get("MANYVIEW_DATA", Path(__file__).parents[2] / "shared" / "data"))
 QUICK = mv.Recipe(
     embedding_widths=(48,),
-    embedding_schedule=mv.Schedule(3, 20, learning_rate=0.01),
+    embedding_schedule=mv.Schedule(6, 20, learning_rate=0.01),
     autoencoder_widths=(32, 8),
     autoencoder_schedule=mv.Schedule(3, 20),
     siamese_widths=(32, 8),

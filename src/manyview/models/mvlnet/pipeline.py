@@ -8,12 +8,13 @@ from torch import Tensor
 
 from manyview._arrays import Floats, Ints, to_numpy, unit_rows
 from manyview.data.compression import principal_axes
-from manyview.graph.affinity import normalised
+from manyview.graph.affinity import normalised, symmetric
 from manyview.graph.certainty import view_support
 from manyview.graph.kmeans import closeness, group_means, kmeans
 from manyview.graph.lens import make_lens
-from manyview.graph.partition import EXTRA_EIGENVECTORS, best_cuts
+from manyview.graph.partition import EXTRA_EIGENVECTORS, Cut, best_cuts, merge_cuts
 from manyview.models.base import Problem
+from manyview.models.jwhmsc.order_free import basis_eigenvectors
 from manyview.models.mvlnet import stages
 from manyview.models.mvlnet.fitted import Networks, input_lenses, join_outputs
 from manyview.models.mvlnet.partners import cluster_partners, graph_partners, heat_graph
@@ -24,7 +25,7 @@ from manyview.models.mvlnet.training import Trainer
 _DETAIL_KNEE, _DETAIL_RANK = 0.5, 32
 _USUAL_SAMPLES = 5000  # the default epochs suit this many rows, and grow as the root beyond it
 _UNCLUSTERED_WIDTH = 8
-_SELF_TRAINING_STRETCH = 1.2
+_SELF_TRAINING_SHARE = 2 / 3  # of the epochs
 
 
 @dataclass(frozen=True)
@@ -65,22 +66,27 @@ class Pipeline:
         network, embedding = self._learn_graph(inputs.take(self._tensor(problem.landmarks)))
         joint = self._joint(inputs, embedding)
         cuts = self._cuts(joint[problem.landmarks])
-        centroids = ranks.first(group_means(joint[problem.landmarks], cuts[0], problem.n_clusters))
+        first = cuts[0].labels
+        if self.self_training:
+            first, cuts = self._with_graph_cuts(cuts[0])
+        centroids = ranks.first(group_means(joint[problem.landmarks], first, problem.n_clusters))
         if self.self_training:
             labels = closeness(joint, centroids).argmax(axis=1)
-            if not ranks.together:  # where each rank numbers its own cuts
-                labels[problem.landmarks] = cuts[0]
+            if not ranks.together:  # where each rank numbers its own clusters
+                labels[problem.landmarks] = first
             embedding = self._learn_clusters(inputs, network, labels)
             centroids = ranks.first(group_means(self._joint(inputs, embedding), labels, problem.n_clusters))
-        return Networks(lenses, [*encoders, embedding.frozen()], self.weights, centroids, details), cuts
+        return Networks(lenses, [*encoders, embedding.frozen()], self.weights, centroids, details), [
+            cut.labels for cut in cuts
+        ]
 
     def _tensor(self, array: Floats | Ints) -> Tensor:
         return torch.as_tensor(array, device=self.trainer.device)
 
-    def _schedule(self, n_samples: int, stretch: float = 1.0) -> Schedule:
+    def _schedule(self, n_samples: int, share: float) -> Schedule:
         schedule = self.modules.recipe.embedding_schedule
-        growth = stretch * max(n_samples / _USUAL_SAMPLES, 1) ** 0.5
-        return self.trainer.ranks.first(replace(schedule, epochs=round(schedule.epochs * growth)))
+        growth = share * max(n_samples / _USUAL_SAMPLES, 1) ** 0.5
+        return self.trainer.ranks.first(replace(schedule, epochs=max(round(schedule.epochs * growth), 1)))
 
     def _learn_graph(self, inputs: stages.Inputs) -> tuple[Perceptron, Perceptron]:
         """The embedding network, without and with its orthogonal layer."""
@@ -102,7 +108,7 @@ class Pipeline:
             return network, stages.train_alternating(
                 trainer, network, inputs, metric, modules.cross_view_weight, recipe
             )
-        schedule = self._schedule(len(inputs))
+        schedule = self._schedule(len(inputs), 1 - _SELF_TRAINING_SHARE * self.self_training)
         return network, stages.train_on_pairs(
             trainer, "embedding", network, inputs, partners, modules.cross_view_weight, schedule
         )
@@ -121,7 +127,7 @@ class Pipeline:
         network = Perceptron(network.weights[:-1] + head.weights, network.biases[:-1] + head.biases)
         partners = self._tensor(cluster_partners(labels, self.problem.rng)[None])
         inputs = replace(inputs, noise=inputs.noise * self._tensor(self._blur(labels))[:, None, None])
-        weight, schedule = self.modules.cross_view_weight / 2, self._schedule(len(inputs), _SELF_TRAINING_STRETCH)
+        weight, schedule = self.modules.cross_view_weight / 2, self._schedule(len(inputs), _SELF_TRAINING_SHARE)
         embedding = stages.train_on_pairs(self.trainer, "clusters", network, inputs, partners, weight, schedule)
         return stages.weigh_by_agreement(self.trainer, embedding, inputs) if weight else embedding
 
@@ -134,7 +140,7 @@ class Pipeline:
     def _joint(self, inputs: stages.Inputs, embedding: Perceptron) -> Floats:
         return join_outputs(to_numpy(inputs.through(embedding)), self.weights, self.problem.scores)[1]
 
-    def _cuts(self, joint: Floats) -> list[Ints]:
+    def _cuts(self, joint: Floats) -> list[Cut]:
         """k-means on the outputs' smoothest directions, judged on the fused graph."""
         n_clusters, judge = self.problem.n_clusters, self.fused.judge
         centred = joint - joint.mean(axis=0)
@@ -143,4 +149,15 @@ class Pipeline:
         points = np.hstack([np.ones((len(points), 1), dtype=np.float32), points @ smoothest])
         spaces = (unit_rows(points[:, : n_clusters + extra]) for extra in EXTRA_EIGENVECTORS)
         cuts = [judge.measure(kmeans(space, n_clusters, self.problem.rng, restarts=3)) for space in spaces]
-        return [cut.labels for cut in best_cuts(cuts)]
+        return best_cuts(cuts)
+
+    def _with_graph_cuts(self, own: Cut) -> tuple[Ints, list[Cut]]:
+        """Merge the network's best cut with those of the graphs, which see clusters that only one view shows."""
+        fused, rng = self.fused, self.problem.rng
+        vectors = basis_eigenvectors(fused, rng)
+        cuts = (
+            fused.judge.spectral_cuts(vectors, fused.n_clusters, rng)
+            + fused.cut(symmetric(fused.joined), vectors, rng, "")[0]
+        )
+        good = best_cuts([fused.judge.measure(fused.judge.refine(own.labels)), *cuts])
+        return fused.judge.refine(merge_cuts(good, fused.n_clusters, rng)), good

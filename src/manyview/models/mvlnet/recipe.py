@@ -36,7 +36,7 @@ class Recipe:
     siamese_schedule: Schedule = Schedule(epochs=6)
     n_neighbours: int = 10  # in a single view's graph
     embedding_widths: tuple[int, ...] = (256, 256)
-    embedding_schedule: Schedule = Schedule(epochs=5)
+    embedding_schedule: Schedule = Schedule(epochs=9)
     batch_neighbours: int | None = None
     scale_neighbour: int = 2  # the median distance to this neighbour, itself included, is the kernel's width
 
