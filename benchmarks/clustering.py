@@ -6,7 +6,7 @@ import manyview as mv
 from benchmarks import peers
 from benchmarks.common import SETS, load, main, over_seeds, score, show, shuffled, timed
 
-PEER_LIMIT = 20  # seconds; a peer that needs longer is not the fastest, or is slow enough to prove the point
+PEER_LIMIT = 8  # seconds; a peer that needs longer is not the fastest, or is slow enough to prove the point
 
 
 def accuracy():

@@ -93,6 +93,12 @@ def test_each_module_learns_with_three_views_and_absent_rows(options):
     assert model.transform_view(views[1], 1).shape == (300, options.get("n_components", 2))
 
 
+def test_clusters_too_rare_for_a_batch():
+    shares = 1 / np.arange(1, 41) ** 1.2
+    views, labels = planted(n=6000, k=40, widths=(20, 30), noise=0.3, shares=shares / shares.sum())
+    assert accuracy(labels, mv.MvLNet(40, recipe=replace(QUICK, embedding_widths=(128,))).fit_predict(views)) > 0.95
+
+
 def test_a_hundred_clusters():
     views, labels = planted(n=1000, k=100, widths=(20, 30), noise=0.3)
     assert accuracy(labels, mv.MvLNet(100, recipe=replace(QUICK, embedding_widths=(256,))).fit_predict(views)) > 0.95

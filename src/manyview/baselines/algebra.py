@@ -46,7 +46,7 @@ def smoothest(operator: Sparse, count: int, rng: np.random.Generator, start: Flo
     degrees = graph.sum(axis=1)
     # Loops that make all degrees equal leave the Laplacian as it is, and make normalising harmless.
     even = (graph + sparse.diags_array(degrees.max() - degrees)).tocsr()
-    return graph_eigenvectors(even, count, rng, start, tolerance=0.003)[1].astype(float)
+    return graph_eigenvectors(even, count, rng, start, tolerance=3e-4)[1].astype(float)
 
 
 def onto_simplex(graph: Sparse) -> Sparse:

@@ -25,6 +25,7 @@ from manyview.models.mvlnet.training import Trainer
 _DETAIL_KNEE, _DETAIL_RANK = 0.5, 32
 _USUAL_SAMPLES = 5000  # the default epochs suit this many rows, and grow as the root beyond it
 _UNCLUSTERED_WIDTH = 8
+_FEWEST_IN_A_BATCH = 4  # members of each cluster, on average
 _SELF_TRAINING_SHARE = 2 / 3  # of the epochs
 
 
@@ -125,9 +126,13 @@ class Pipeline:
         """Train on, with a new last layer and the members of each cluster as each other's neighbours."""
         head = self.trainer.perceptron(len(inputs.rows), (network.weights[-1].shape[1], self.width))
         network = Perceptron(network.weights[:-1] + head.weights, network.biases[:-1] + head.biases)
-        partners = self._tensor(cluster_partners(labels, self.problem.rng)[None])
-        inputs = replace(inputs, noise=inputs.noise * self._tensor(self._blur(labels))[:, None, None])
-        weight, schedule = self.modules.cross_view_weight / 2, self._schedule(len(inputs), _SELF_TRAINING_SHARE)
+        # The outputs of a batch are made orthogonal, which splits large clusters if the small ones are not in it.
+        size = stages.batch_size(self.modules.recipe.embedding_schedule, self.width, len(labels))
+        copies = np.maximum(_FEWEST_IN_A_BATCH * len(labels) // (size * np.bincount(labels)[labels]), 1)
+        rows = np.repeat(np.arange(len(labels)), copies)
+        partners = self._tensor(cluster_partners(labels[rows], self.problem.rng)[None])
+        inputs = replace(inputs.take(self._tensor(rows)), noise=inputs.noise * self._tensor(self._blur(labels))[:, None, None])
+        weight, schedule = self.modules.cross_view_weight / 2, self._schedule(len(labels), _SELF_TRAINING_SHARE)
         embedding = stages.train_on_pairs(self.trainer, "clusters", network, inputs, partners, weight, schedule)
         return stages.weigh_by_agreement(self.trainer, embedding, inputs) if weight else embedding
 

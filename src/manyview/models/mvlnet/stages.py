@@ -100,6 +100,10 @@ def train_siamese(trainer: Trainer, inputs: Inputs, partners: Tensor, recipe: Re
     return inputs.through(network)
 
 
+def batch_size(schedule: Schedule, n_outputs: int, n_rows: int) -> int:
+    return min(max(schedule.batch_size, _ROWS_PER_OUTPUT * n_outputs), n_rows)
+
+
 def train_on_pairs(
     trainer: Trainer,
     name: str,
@@ -115,7 +119,7 @@ def train_on_pairs(
     """
     layer = _orthogonal_layer(trainer, network)
     width = network.weights[-1].shape[2]
-    size = min(max(schedule.batch_size, _ROWS_PER_OUTPUT * width), len(inputs))
+    size = batch_size(schedule, width, len(inputs))
 
     def batch_loss() -> Tensor:
         samples = _with_partners(trainer, trainer.batch(len(inputs), size), partners)
