@@ -46,13 +46,13 @@ class RowOrderBasis:
     def _laplacian(self, coefficients: Floats) -> Sparse:
         """Each sample's hyperedge joins it to the samples whose coefficients are most like its own."""
         sizes = np.abs(coefficients)
-        profiles = (sizes + sizes.T) / 2
+        profiles = sizes + sizes.T  # twice the published ones, which the kernel's own scale undoes
         closeness = profiles @ profiles.T
-        closeness -= np.diag(closeness) / 2
+        halves = np.diag(closeness) / 2
+        closeness -= halves
         np.fill_diagonal(closeness, np.inf)
-        members, _ = top_k(closeness, self._size)
-        distances = np.stack([np.linalg.norm(profiles[column] - profiles, axis=1) for column in members.T], axis=1)
-        return hyper_laplacian(members, distances, len(profiles))
+        members, nearest = top_k(closeness, self._size)
+        return hyper_laplacian(members, np.sqrt(2 * np.maximum(halves[:, None] - nearest, 0)), len(profiles))
 
     def shrink(self, stack: Floats, thresholds: Floats) -> Floats:
         spectrum = shrink_slices(fft.rfft(stack, axis=1, workers=-1), thresholds)

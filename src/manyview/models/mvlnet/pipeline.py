@@ -131,7 +131,9 @@ class Pipeline:
         copies = np.maximum(_FEWEST_IN_A_BATCH * len(labels) // (size * np.bincount(labels)[labels]), 1)
         rows = np.repeat(np.arange(len(labels)), copies)
         partners = self._tensor(cluster_partners(labels[rows], self.problem.rng)[None])
-        inputs = replace(inputs.take(self._tensor(rows)), noise=inputs.noise * self._tensor(self._blur(labels))[:, None, None])
+        inputs = replace(
+            inputs.take(self._tensor(rows)), noise=inputs.noise * self._tensor(self._blur(labels))[:, None, None]
+        )
         weight, schedule = self.modules.cross_view_weight / 2, self._schedule(len(labels), _SELF_TRAINING_SHARE)
         embedding = stages.train_on_pairs(self.trainer, "clusters", network, inputs, partners, weight, schedule)
         return stages.weigh_by_agreement(self.trainer, embedding, inputs) if weight else embedding
