@@ -6,12 +6,12 @@ from dataclasses import replace
 from multiprocessing import get_context
 
 import numpy as np
+from manyview.graph.partition import best_cuts
 from scipy import sparse
 
 import manyview as mv
 from benchmarks import peers
 from benchmarks.common import SETS, load, main, over_seeds, score, show, shuffled, timed
-from manyview.graph.partition import best_cuts
 from manyview.models.jwhmsc.admm import Objective
 from manyview.models.jwhmsc.order_free import RESTARTS, basis_eigenvectors, learn_affinity
 from tests import transcription

@@ -6,6 +6,7 @@ from scipy import sparse
 import manyview as mv
 from manyview import baselines
 from manyview.baselines.algebra import onto_simplex
+from manyview.graph.fusion import Fusion
 from tests.conftest import accuracy, planted, shuffled
 
 OPTIONS = {
@@ -31,9 +32,10 @@ def subspaces():
 
 
 @pytest.mark.parametrize("name", baselines.__all__)
-def test_planted_clusters_are_found_and_new_samples_placed(name):
+def test_planted_clusters_are_found_and_a_saved_model_places_new_samples(name, tmp_path):
     views, labels = subspaces()
-    model = fit(name, [view[:120] for view in views], 4)
+    mv.save(fit(name, [view[:120] for view in views], 4), tmp_path / "model")
+    model = mv.load(tmp_path / "model")
     assert accuracy(labels, np.r_[model.labels_, model.predict([view[120:] for view in views])]) > 0.95
 
 
@@ -75,3 +77,52 @@ def test_gmc_reproduces_its_reference_values(real, name, expected):
     data = shuffled(mv.datasets.load(name, real))
     model = baselines.GMC(len(set(data.labels)), scaling="sample", max_rank=None).fit(data)
     assert 100 * accuracy(data.labels, model.labels_) == pytest.approx(expected, abs=3 if name == "WebKB" else 1)
+
+
+LEARNERS = ("AMGL", "AWP", "BMVC", "GMC", "MCGL", "MvDMF", "NESE", "SwMC", "WeightedSpectral")
+
+
+def disagreeing():
+    (first, _), one = planted(n=120, k=3, widths=(25, 30), noise=0.05, seed=1)
+    (_, second), other = planted(n=120, k=3, widths=(25, 30), noise=0.05, seed=2)
+    return [first, second], one, other
+
+
+@pytest.mark.parametrize("name", baselines.__all__)
+def test_view_weights_are_honoured_or_refused(name):
+    views, one, other = disagreeing()
+    model = getattr(baselines, name)(3, **OPTIONS.get(name, {}))
+    if name in LEARNERS:
+        with pytest.raises(mv.InputError, match="learns its own view weights"):
+            model.set_params(view_weights=[1, 0.01]).fit(views)
+    small = 0 if name in LEARNERS else 0.01
+    found = []
+    for weights in ([1, small], [small, 1]):
+        found.append(model.set_params(view_weights=weights).fit_predict(views))
+        assert_allclose(model.view_weights_, np.divide(weights, 1 + small))
+    assert accuracy(one, found[0]) > accuracy(one, found[1])
+    assert accuracy(other, found[1]) > accuracy(other, found[0])
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_learned_weights_are_reported(name):
+    views, _ = subspaces()
+    weights = fit(name, [*views, np.random.default_rng(0).normal(size=(160, 20))], 4).view_weights_
+    assert weights.sum() == pytest.approx(1)
+    assert np.ptp(weights) > 0
+
+
+def test_a_single_view_is_the_one_that_was_asked_for():
+    views, _, other = disagreeing()
+    model = baselines.Spectral(3, view=1).fit(views)
+    assert model.view_weights_.tolist() == [0, 1]
+    assert accuracy(other, model.predict(views)) == 1
+    with pytest.raises(mv.InputError, match="view or view_weights"):
+        baselines.Spectral(3, view=1, view_weights=[0, 1]).fit(views)
+    assert mv.JWHMSC(3, basis="row_order").fit(views).view_weights_.tolist() == [0.5, 0.5]
+
+
+def test_a_baseline_does_not_build_the_fused_graph(monkeypatch):
+    monkeypatch.delattr(Fusion, "graph")
+    views, labels = subspaces()
+    assert accuracy(labels, baselines.GMC(4).fit_predict(views)) == 1

@@ -1,10 +1,12 @@
 """Every Python block and every `manyview` line in the manual runs."""
 
+import doctest
 import re
 from pathlib import Path
 
 import pytest
 
+import manyview as mv
 from tests.conftest import run
 
 ROOT = Path(__file__).parents[1]
@@ -37,3 +39,10 @@ def test_the_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("documented", [mv.AutoCluster, mv.JWHMSC, mv.MvLNet, mv.baselines])
+def test_the_docstrings_examples_run(documented):
+    example = doctest.DocTestParser().get_doctest(documented.__doc__, {}, documented.__name__, None, None)
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert (failed, attempted > 0) == (0, True)

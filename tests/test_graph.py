@@ -6,12 +6,12 @@ from sklearn.cluster import KMeans
 from sklearn.neighbors import NearestNeighbors
 
 from manyview._arrays import unit_rows
-from manyview.data.compression import principal_axes
 from manyview.graph.affinity import normalised, rank_graph, symmetric
 from manyview.graph.eigen import graph_eigenvectors
 from manyview.graph.kmeans import group_means, kmeans
 from manyview.graph.neighbours import find_neighbours, top_k
-from manyview.graph.partition import Judge
+from manyview.partition.cuts import Graph
+from manyview.preprocessing.pca import principal_axes
 from tests.conftest import planted
 
 
@@ -52,14 +52,14 @@ def test_a_dense_affinity_with_faint_blocks_is_solved(n):
     assert_allclose(vectors, group_means(vectors, labels, 3)[labels], atol=1e-3)
 
 
-def test_modularity_and_leak_follow_their_definitions():
+def test_modularity_and_conductance_follow_their_definitions():
     graph, labels = neighbour_graph(1.5)
     dense, same = graph.toarray(), labels[:, None] == labels
-    cut, degrees = Judge(graph).measure(labels), dense.sum(axis=1)
+    cut, degrees = Graph(graph).measure(labels), dense.sum(axis=1)
     assert cut.modularity == pytest.approx(
         np.sum((dense - np.outer(degrees, degrees) / dense.sum()) * same) / dense.sum(), 1e-4
     )
-    assert cut.leak == pytest.approx(
+    assert cut.conductance == pytest.approx(
         np.mean([(dense * ~same)[labels == c].sum() / degrees[labels == c].sum() for c in range(6)]), 1e-4
     )
 

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import socket
 import subprocess
@@ -175,6 +176,20 @@ def test_two_ranks_reach_the_accuracy_of_one(tmp_path):
     unseen = [view[1001:] for view in views]
     alone = accuracy(labels[1001:], mv.MvLNet(6).fit([view[:1001] for view in views]).predict(unseen))
     assert accuracy(labels[1001:], mv.load(tmp_path / "model.manyview").predict(unseen)) >= alone - 0.015 > 0.9
+
+
+def test_no_thread_of_the_process_group_is_left_to_abort_the_exit():
+    script = """
+import psutil, torch
+from manyview.models.mvlnet.ranks import process_group
+before = psutil.Process().num_threads()
+with process_group("cpu"):
+    torch.optim.AdamW([torch.zeros(1, requires_grad=True)])
+assert psutil.Process().num_threads() <= before
+"""
+    alone = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": "0", "RANK": "0", "WORLD_SIZE": "1"}
+    done = subprocess.run([sys.executable, "-c", script], env=os.environ | alone, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

@@ -1,17 +1,25 @@
 import json
+import subprocess
+import sys
+import uuid
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import safetensors.numpy
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
 import manyview as mv
-from manyview.storage import to_bytes
+from manyview.inference import steps
+from manyview.models.groups import cell_means, groups_in_view, stored_groups, stored_means
+from manyview.storage import container, to_bytes
 from tests.conftest import QUICK, frames, planted
 
 SAMPLES = Path(__file__).parent / "samples"
+FORMAT_1 = json.loads((SAMPLES / "format-1" / "answers.json").read_text())
 MODELS = [
     mv.AutoCluster(view_weights={"rna": 2}),
     mv.JWHMSC(3, singular_weights=(1, 5), random_state=None),
@@ -31,10 +39,45 @@ def test_a_loaded_model_answers_as_the_saved_one(model, tmp_path):
     assert_array_equal(loaded.transform({"rna": new["rna"]}), model.transform({"rna": new["rna"]}))
     assert_array_equal(loaded.labels_, model.labels_)
     assert to_bytes(loaded) == to_bytes(model)
+    assert repr(clone(loaded)) == repr(model)
+
+
+def assert_answers(model, new, expected):
+    table = model.assign(new)
+    assert table["cluster"].tolist() == expected["cluster"]
+    assert table["outlier"].tolist() == expected["outlier"]
+    assert_allclose(table["confidence"], expected["confidence"], atol=1e-4)
+    assert_allclose(model.transform(new), expected["embedding"], atol=1e-4)
+    assert_allclose(model.transform_shared(new), expected["shared"], atol=1e-4)
+
+
+@pytest.mark.parametrize("saved_again", [False, True])
+@pytest.mark.parametrize("name", FORMAT_1)
+def test_files_of_format_1_answer_as_they_did(name, saved_again, tmp_path):
+    def load(suffix):
+        path = SAMPLES / "format-1" / f"{name}.{suffix}"
+        if saved_again:
+            mv.save(mv.load(path), path := tmp_path / suffix)
+        return mv.load(path)
+
+    case, model = FORMAT_1[name], load("manyview")
+    new = {view: pd.DataFrame(**table) for view, table in case["new"].items()}
+    assert_answers(model, new, case["answers"])
+    assert_answers(model, {"a": new["a"]}, case["from a alone"])
+    assert type(clone(model)).__name__ == case["method"]
+    assert repr(dict(sorted(model.get_params().items()))) == case["options"]
+    for attribute, expected in case["attributes"].items():
+        if isinstance(found := getattr(model, attribute), np.ndarray):
+            assert_allclose(found, expected, atol=1e-5)
+        else:
+            assert json.loads(json.dumps(found)) == expected
+    if "search" in case:
+        found = load("index").search(new, top=2, slack=0)
+        pd.testing.assert_frame_equal(found, pd.DataFrame(**case["search"]), check_dtype=False, atol=1e-4)
 
 
 @pytest.mark.parametrize("name", ["auto", "jwhmsc", "mvlnet", "index"])
-def test_files_of_format_1_still_open(name):
+def test_files_of_format_1_take_plain_arrays(name):
     expected, loaded = (
         json.loads((SAMPLES / "format-1.json").read_text()),
         mv.load(SAMPLES / f"format-1-{name}.manyview"),
@@ -47,15 +90,98 @@ def test_files_of_format_1_still_open(name):
         assert_allclose(loaded.transform(new), expected[name]["embedding"], atol=1e-3)
 
 
+def keys(node):
+    if isinstance(node, dict):
+        return {*node, *chain.from_iterable(map(keys, node.values()))}
+    return set(chain.from_iterable(map(keys, node))) if isinstance(node, list) else set()
+
+
+@pytest.mark.parametrize("name", ["text.manyview", "distance.manyview", "mvlnet.index"])
+def test_the_manual_names_every_step_and_key_of_the_file(name, tmp_path):
+    mv.save(mv.load(SAMPLES / "format-1" / name), tmp_path / "model")
+    tree, page = container.unpack(tmp_path / "model", 2)[1], (SAMPLES.parents[1] / "docs/model-file.md").read_text()
+    used = keys(tree | {"options": None, "record": None}) | set(steps._OPERATIONS)
+    assert {key for key in used if f"`{key}`" not in page} == set()
+
+
+def test_a_model_is_applied_without_scikit_learn_or_pytorch(folder):
+    table = pd.DataFrame(**FORMAT_1["text"]["new"]["a"])
+    table.to_csv("a.csv", index_label="id")
+    mv.save(mv.MvLNet(3, recipe=QUICK).fit(mv.read("a.csv", text="note")), "model")
+    script = f"""
+import sys
+import manyview as mv
+from manyview.cli import commands
+for line in ("predict model a.csv", "embed model a.csv", "search model a.csv --to note --save-index index"):
+    commands(line.split(), standalone_mode=False)
+print(mv.load({str(SAMPLES / "format-1/text.manyview")!r}).predict({{"note": ["bank rates"]}}))
+assert not {{"sklearn", "torch"}} & set(sys.modules)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert len(pd.read_csv("predictions.csv")) == len(table)
+
+
+def test_ids_and_column_names_stay_out_of_the_header(tmp_path):
+    ids = [str(uuid.UUID(int=row)) for row in range(3000)]
+    table = pd.DataFrame(planted(n=3000)[0][0], ids).add_prefix("gène ")
+    mv.save(mv.SearchIndex.build(mv.AutoCluster(3).fit(table[:100]), table), tmp_path / "index")
+    with safetensors.safe_open(tmp_path / "index", "numpy") as file:
+        assert len(header := file.metadata()["manyview_model"]) < 5000
+    assert "ne 11" not in header
+    assert sorted(mv.load(tmp_path / "index").ids) == ids
+
+
 def test_a_file_holds_no_ids_or_rows_and_stops_growing():
     tables = frames(planted()[0])
-    model = mv.AutoCluster(3).fit(tables)
+    model = mv.AutoCluster(3).fit(tables).model_
     assert b"s017" not in to_bytes(model)
-    for regression, encoder, table in zip(model._placement.regressions, model._encoders, tables.values(), strict=True):
-        points = regression.lens(*encoder(table.to_numpy()))
-        assert (points @ regression.centres.T).max() < 0.9999
+    for (whiten, kernel, _), encoder, table in zip(model.extension.steps, model.encoders, tables.values(), strict=True):
+        assert (whiten(encoder(table.to_numpy())[0]) @ kernel.parameters["centres"].T).max() < 0.9999
     small, large = (len(to_bytes(mv.AutoCluster(3).fit(planted(n=n)[0]))) for n in (6000, 15_000))
     assert large < 1.25 * small
+
+
+def with_a_loner():
+    """Five tight clusters, and a last row that is alone."""
+    views, labels = planted(n=15, k=6, widths=(6, 7), noise=0.1)
+    rows = np.r_[np.flatnonzero(labels > 0), np.argmax(labels == 0)]
+    return [view[rows] for view in views]
+
+
+@pytest.mark.parametrize("method", [mv.AutoCluster, mv.baselines.CCA, mv.baselines.KCCA])
+def test_a_sample_alone_in_its_cluster_cannot_be_rebuilt_from_the_means(method):
+    views = with_a_loner()
+    model = method(6).fit(views)
+    sizes, fitted = np.bincount(model.labels_), model.model_
+    assert sizes[model.labels_[-1]] == 1
+    assert model.labels_[-1] not in fitted.clusters
+    for encoder, ellipsoids, view in zip(fitted.encoders, fitted.ellipsoids, views, strict=True):
+        rebuilt = -sizes[fitted.clusters] @ ellipsoids.means  # right if the components summed to zero
+        assert np.linalg.norm(rebuilt - encoder(view[-1:])[0]) > 1
+    if hasattr(fitted.extension, "centroids"):
+        assert_allclose(sizes[fitted.clusters] @ fitted.extension.centroids, 0, atol=0.05 * len(views[0]))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_combination_of_stored_means_singles_out_a_sample(seed):
+    rng = np.random.default_rng(seed)
+    labels = np.unique(rng.zipf(1.5, 60) % 20, return_inverse=True)[1]
+    groups, clusters = stored_groups(labels)
+    groups, points = groups_in_view(groups, rng.random(60) < 0.7), rng.normal(size=(60, 3))
+    # With each sample as an axis of its own, a mean shows its members.
+    means = np.vstack([stored_means(np.eye(60), groups, len(clusters)), cell_means(np.eye(60), points, groups, 99)])
+    assert np.diag(np.linalg.pinv(means) @ means).max() < 0.51
+
+
+def test_values_that_one_sample_has_are_not_stored():
+    (first, second), _ = planted()
+    table = pd.DataFrame(first).add_prefix("x").assign(job=["astronaut"] + ["cook", "nurse", "clerk"] * 59 + [None] * 2)
+    second[1:] = np.nan
+    content = to_bytes(mv.AutoCluster(3).fit(mv.MultiView([table, second], categorical=["job"])))
+    assert b"job=nurse" in content
+    assert b"astronaut" not in content
+    assert not any(value.tobytes() in content for value in np.r_[second[0], -second[0]])
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +210,7 @@ def test_any_damage_is_noticed(content, tmp_path):
 
 
 def test_a_newer_file_asks_for_an_upgrade(content, tmp_path):
-    (tmp_path / "model").write_bytes(content.replace(b'format\\": 1', b'format\\": 9'))
+    (tmp_path / "model").write_bytes(content.replace(b'format\\": 2', b'format\\": 9'))
     with pytest.raises(mv.InputError, match="Upgrade manyview"):
         mv.load(tmp_path / "model")
 

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from manyview.comparison.running import compare as compare
     from manyview.data.multiview import MultiView as MultiView
     from manyview.errors import InputError as InputError
+    from manyview.inference.model import FittedModel as FittedModel
     from manyview.io.reading import read as read
     from manyview.io.results import write_csv as write_csv
     from manyview.io.singlecell import annotate as annotate
@@ -39,6 +40,7 @@ _NAMES = {
     "comparison.running": ("compare",),
     "data.multiview": ("MultiView",),
     "errors": ("InputError",),
+    "inference.model": ("FittedModel",),
     "io.reading": ("read",),
     "io.results": ("write_csv",),
     "io.singlecell": ("annotate",),

@@ -3,7 +3,7 @@
 from typing import Any, TypeAlias
 
 import numpy as np
-from array_api_compat import array_namespace, is_torch_array
+from array_api_compat import array_namespace
 from numpy.typing import NDArray
 
 Array: TypeAlias = Any  # a NumPy array or a tensor on any device
@@ -13,7 +13,7 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 
-TINY = 1e-12
+TINY = 1e-12  # guards divisions; its square is still a normal float32
 _BLOCK_ENTRIES = 2**20  # a few megabytes, so that a block stays in the processor's cache
 
 
@@ -32,7 +32,7 @@ def to_device(array: Array, device: str) -> Array:
 
 
 def to_numpy(array: Array) -> NDArray[Any]:
-    return np.asarray(array.cpu() if is_torch_array(array) else array)
+    return np.asarray(array if isinstance(array, np.ndarray) else array.cpu())
 
 
 def like(values: Any, array: Array) -> Array:
@@ -54,3 +54,10 @@ def row_blocks(n_rows: int, width: int) -> list[slice]:
     """Cut rows into blocks whose working arrays, `width` entries per row, stay small."""
     step = max(64, _BLOCK_ENTRIES // max(width, 1))
     return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
+
+
+def closeness(points: Floats, centres: Floats) -> Any:
+    """Points x centres: minus half the squared distance, up to a constant per point."""
+    products = points @ centres.T
+    products -= 0.5 * np.vecdot(centres, centres)
+    return products

@@ -13,9 +13,9 @@ def method_names() -> list[str]:
 
 
 def make_method(name: str) -> Any:
-    """A new estimator, from a lower-case name or from an import path such as "sklearn.cluster.KMeans"."""
-    if name in OWN:
-        return getattr(import_module("manyview"), OWN[name])()
+    """A new estimator, from a name or from an import path such as "sklearn.cluster.KMeans"."""
+    if name in OWN or name in OWN.values():
+        return getattr(import_module("manyview"), OWN.get(name, name))()
     baselines = import_module("manyview.baselines")
     for known in baselines.__all__:
         if known.lower() == name.lower().replace("-", ""):

@@ -19,7 +19,7 @@ __all__ = [
     "view_support",
     "view_weights",
 ]
-_MOST_LEGEND_ENTRIES, _LONGEST_NAME = 20, 32
+_MOST_LEGEND_ENTRIES, _LONGEST_NAME = 20, 32  # what fits beside a figure of a paper's size
 
 
 def _figure(width: float = 4.5, height: float = 3.0, **labels: str) -> tuple[Figure, Any]:

@@ -1,6 +1,14 @@
 """The methods that the MvLNet and JWHMSC articles compare with, on manyview's own parts.
 
-All take the shared options of `AutoCluster`, and by default see the same scaled views.
+All take the shared options of `AutoCluster`, and by default see the same scaled views. Each docstring gives the
+method's objective and its source.
+
+Examples
+--------
+>>> import manyview as mv
+>>> model = mv.baselines.AMGL(10).fit(mv.datasets.digits().take(slice(500)))
+>>> model.view_weights_.shape  # as AMGL learned them
+(3,)
 """
 
 from manyview.baselines.autoencoders import BimodalAE, CorrAE

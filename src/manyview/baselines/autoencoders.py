@@ -1,35 +1,20 @@
 """Baselines that align the views through autoencoders, on MvLNet's parts."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from manyview._arrays import Floats
 from manyview.baselines.base import projection_solution
-from manyview.data.encoding import Scores
-from manyview.graph.lens import Lens
-from manyview.models.base import MultiViewClusterer, Problem, Solution, estimator
-from manyview.models.mvlnet.fitted import input_lenses, network_inputs
-from manyview.models.mvlnet.perceptron import Perceptron
+from manyview.inference.steps import Step
+from manyview.models.base import MultiViewClusterer, estimator
 from manyview.models.mvlnet.recipe import Recipe, Schedule
+from manyview.models.problem import Problem, Solution
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from manyview.models.mvlnet.stages import Inputs
+    from manyview.models.mvlnet.inputs import Inputs
+    from manyview.models.mvlnet.perceptron import Perceptron
     from manyview.models.mvlnet.training import Trainer
-
-
-@dataclass
-class _Codes:
-    lenses: list[Lens]
-    encoder: Perceptron
-    centres: Floats
-
-    def __call__(self, scores: Scores) -> Floats:
-        return np.asarray(self.encoder(network_inputs(self.lenses, scores)) - self.centres)
 
 
 @estimator
@@ -38,17 +23,25 @@ class _Autoencoders(MultiViewClusterer):
     epochs: int = 10
 
     @abstractmethod
-    def _loss(self, trainer: "Trainer", batch: "Inputs", codes: "Tensor", decoder: Perceptron) -> "Tensor": ...
+    def _loss(self, trainer: "Trainer", batch: "Inputs", codes: "Tensor", decoder: "Perceptron") -> "Tensor": ...
 
     def _solve(self, problem: Problem) -> Solution:
-        from manyview.models.mvlnet import stages
+        from manyview.models.mvlnet.training import training_mode
+
+        with training_mode():
+            return projection_solution(self._train(problem), problem)
+
+    def _train(self, problem: Problem) -> list[list[Step]]:
+        import torch
+
+        from manyview.models.mvlnet.inputs import input_steps, make_inputs, network_steps
+        from manyview.models.mvlnet.stages import autoencoder_pair
         from manyview.models.mvlnet.training import Trainer
 
-        scores, schedule = problem.scores, Schedule(self.epochs)
-        trainer = Trainer(int(problem.rng.integers(2**31)), problem.fusion.device)
-        lenses = input_lenses(scores, Recipe.input_rank)
-        inputs = stages.make_inputs(trainer, lenses, scores, np.ones(len(lenses)), Recipe.noise)
-        encoder, decoder = stages.autoencoder_pair(trainer, inputs, self.widths)
+        trainer, schedule = Trainer(int(problem.rng.integers(2**31)), problem.fusion.device), Schedule(self.epochs)
+        steps = input_steps(problem.pool, Recipe.input_rank)
+        inputs = make_inputs(trainer.device, steps, problem.pool, problem.fusion.plain_weights, Recipe.noise)
+        encoder, decoder = autoencoder_pair(trainer, inputs, self.widths)
 
         def batch_loss() -> "Tensor":
             batch = inputs.take(trainer.batch(len(inputs), schedule.batch_size))
@@ -56,8 +49,8 @@ class _Autoencoders(MultiViewClusterer):
 
         trainer.run("autoencoder", encoder.parameters + decoder.parameters, batch_loss, schedule)
         self.history_ = trainer.history["autoencoder"]
-        centres = inputs.through(encoder).mean(dim=1, keepdim=True).cpu().numpy()
-        return projection_solution(_Codes(lenses, encoder.frozen(), centres), problem)
+        centres = inputs.through(encoder).mean(dim=1, keepdim=True)
+        return network_steps(steps, [encoder.then(centres, torch.eye(self.widths[-1], device=trainer.device))])
 
 
 def _reconstruction(rebuilt: "Tensor", batch: "Inputs") -> "Tensor":
@@ -71,7 +64,7 @@ class BimodalAE(_Autoencoders):
     The code is made from all views or from a single one, with equal chances.
     """
 
-    def _loss(self, trainer: "Trainer", batch: "Inputs", codes: "Tensor", decoder: Perceptron) -> "Tensor":
+    def _loss(self, trainer: "Trainer", batch: "Inputs", codes: "Tensor", decoder: "Perceptron") -> "Tensor":
         n_views = len(codes)
         chosen = trainer.draw(n_views + 1, len(batch))
         used = batch.present * ((chosen == n_views) | (chosen == chosen.new_tensor(range(n_views))[:, None]))
@@ -85,7 +78,7 @@ class CorrAE(_Autoencoders):
 
     alpha: float = 0.8
 
-    def _loss(self, trainer: "Trainer", batch: "Inputs", codes: "Tensor", decoder: Perceptron) -> "Tensor":
+    def _loss(self, trainer: "Trainer", batch: "Inputs", codes: "Tensor", decoder: "Perceptron") -> "Tensor":
         from manyview.models.mvlnet.losses import cross_view_loss
 
         # Codes of a fixed length stand in for the original's bounded units; free ones would just shrink.

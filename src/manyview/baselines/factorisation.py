@@ -1,15 +1,18 @@
 """Baselines that factorise the views into one shared code."""
 
 from functools import reduce
+from typing import ClassVar
 
 import numpy as np
 
-from manyview._arrays import TINY, Floats, Sparse, unit_rows
+from manyview._arrays import TINY, Floats, Sparse, closeness, unit_rows
 from manyview.baselines.algebra import heat_kernel_graph
-from manyview.baselines.base import Baseline, spectral_solution
-from manyview.data.compression import principal_axes
-from manyview.graph.kmeans import closeness, kmeans, membership
-from manyview.models.base import Solution, estimator
+from manyview.baselines.base import Baseline
+from manyview.graph.kmeans import kmeans, membership
+from manyview.models.base import estimator
+from manyview.models.problem import Solution
+from manyview.partition.spectral import spectral_clustering
+from manyview.preprocessing.pca import principal_axes
 
 
 def _semi_nmf_terms(data: Floats, code: Floats, basis: Floats) -> tuple[Floats, Floats]:
@@ -44,8 +47,9 @@ class MvDMF(Baseline):
     layers: tuple[int, ...] = (100, 50)
     smoothness: float = 0.01
     exponent: float = 0.1
+    _learns_weights: ClassVar[bool] = True
 
-    def _cluster(self, views: list[Floats], n_clusters: int, rng: np.random.Generator) -> Solution:
+    def _cluster(self, views: list[Floats], weights: Floats, n_clusters: int, rng: np.random.Generator) -> Solution:
         graphs: list[Sparse] = [heat_kernel_graph(view, 5) for view in views]
         degrees = [graph.sum(axis=1)[:, None] for graph in graphs]
         code, layers = np.hstack(views), []
@@ -58,7 +62,6 @@ class MvDMF(Baseline):
             np.cumsum([view.shape[1] for view in views])[:-1],
             axis=1,
         )
-        weights = np.ones(len(views))
         for _ in range(100):
             above, below, costs = np.zeros_like(code), np.zeros_like(code), []
             for view, basis, graph, degree, weight in zip(views, bases, graphs, degrees, weights, strict=True):
@@ -75,7 +78,7 @@ class MvDMF(Baseline):
             weights = (shares / shares.sum()) ** self.exponent
             if self._settled(sum(costs), 1e-5):
                 break
-        return spectral_solution(heat_kernel_graph(code, 5), n_clusters, rng)
+        return Solution(*spectral_clustering(heat_kernel_graph(code, 5), n_clusters, rng), weights)
 
 
 @estimator
@@ -88,8 +91,9 @@ class BMVC(Baseline):
 
     n_bits: int = 128
     n_anchors: int = 1000
+    _learns_weights: ClassVar[bool] = True
 
-    def _cluster(self, views: list[Floats], n_clusters: int, rng: np.random.Generator) -> Solution:
+    def _cluster(self, views: list[Floats], weights: Floats, n_clusters: int, rng: np.random.Generator) -> Solution:
         ridge, spread, coupling, exponent = 0.003, 0.01, 1e-5, 5
         anchors = rng.permutation(len(views[0]))[: min(self.n_anchors, len(views[0]) // 2 + 1)]
         features = [self._features(view, view[anchors]) for view in views]
@@ -117,7 +121,7 @@ class BMVC(Baseline):
             shares = np.maximum(costs, TINY) ** (1 / (1 - exponent))
             weights = (shares / shares.sum()) ** exponent
             self.history_.append(float(weights @ costs + coupling * np.sum((codes - centroids[labels]) ** 2)))
-        return Solution(np.asarray(labels), unit_rows(codes))
+        return Solution(np.asarray(labels), unit_rows(codes), weights)
 
     @staticmethod
     def _features(points: Floats, anchors: Floats) -> Floats:

@@ -1,5 +1,7 @@
 """Baselines that learn a graph with exactly as many components as clusters."""
 
+from typing import ClassVar
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
@@ -7,11 +9,12 @@ from scipy.sparse.csgraph import connected_components
 from manyview._arrays import TINY, Floats, Ints, Sparse, unit_rows
 from manyview.baselines.algebra import adaptive_graph, adaptive_weights, nearest_rows, onto_simplex, smoothest
 from manyview.baselines.base import Baseline
-from manyview.data.compression import principal_axes
 from manyview.graph.affinity import edges, symmetric
-from manyview.models.base import Solution, estimator
+from manyview.models.base import estimator
+from manyview.models.problem import Solution
+from manyview.preprocessing.pca import principal_axes
 
-_TILT = 2e-3
+_TILT = 2e-3  # large enough to break ties in float32, and too small to reorder other neighbours
 
 
 class RankLoop:
@@ -43,8 +46,8 @@ class RankLoop:
                 break
         return graph
 
-    def solution(self) -> Solution:
-        return Solution(self.labels, unit_rows(self.embedding))
+    def solution(self, weights: Floats) -> Solution:
+        return Solution(self.labels, unit_rows(self.embedding), weights)
 
 
 def _distance(first: Sparse, second: Sparse) -> float:
@@ -61,8 +64,9 @@ class GMC(Baseline):
     """
 
     n_neighbours: int = 15
+    _learns_weights: ClassVar[bool] = True
 
-    def _cluster(self, views: list[Floats], n_clusters: int, rng: np.random.Generator) -> Solution:
+    def _cluster(self, views: list[Floats], weights: Floats, n_clusters: int, rng: np.random.Generator) -> Solution:
         # Ties in one view are broken by the others. The original breaks them by the order of the file.
         joined, n_samples = np.hstack([view / (np.linalg.norm(view) + TINY) for view in views]), len(views[0])
         sketch = joined @ principal_axes(joined, 32)[0]
@@ -92,7 +96,7 @@ class GMC(Baseline):
             self.history_.append(abs(int(loop.labels.max()) + 1 - n_clusters))
             if done:
                 break
-        return loop.solution()
+        return loop.solution(weights)
 
 
 @estimator
@@ -100,8 +104,9 @@ class SwMC(Baseline):
     """Self-weighted multi-view clustering (Nie, Li and Li 2017): min sum_v |S - A_v|, S having c components."""
 
     n_neighbours: int = 10
+    _learns_weights: ClassVar[bool] = True
 
-    def _cluster(self, views: list[Floats], n_clusters: int, rng: np.random.Generator) -> Solution:
+    def _cluster(self, views: list[Floats], weights: Floats, n_clusters: int, rng: np.random.Generator) -> Solution:
         graphs = [adaptive_graph(view, self.n_neighbours) for view in views]
         weights = np.full(len(views), 1 / len(views))
         loop = RankLoop(sum(graphs), n_clusters, rng)
@@ -112,7 +117,7 @@ class SwMC(Baseline):
             weights = 0.5 / distances
             if self._settled(distances.sum(), 1e-4):
                 break
-        return loop.solution()
+        return loop.solution(weights)
 
 
 @estimator
@@ -120,12 +125,13 @@ class MCGL(Baseline):
     """Graph learning for multi-view clustering (Zhan, Zhang, Guan and Wang 2018).
 
     Each view's graph S_v is first driven to c components. Then min sum_j |A_j - sum_v w_jv S_vj|^2 over a graph
-    A with c components and weights for each column j.
+    A with c components and weights for each column j. `view_weights_` is their mean size.
     """
 
     n_neighbours: int = 10
+    _learns_weights: ClassVar[bool] = True
 
-    def _cluster(self, views: list[Floats], n_clusters: int, rng: np.random.Generator) -> Solution:
+    def _cluster(self, views: list[Floats], weights: Floats, n_clusters: int, rng: np.random.Generator) -> Solution:
         graphs = [self._view_graph(view, n_clusters, rng) for view in views]
         mixed: Sparse = sum(graphs) / len(graphs)
         loop = RankLoop(mixed, n_clusters, rng)
@@ -138,7 +144,7 @@ class MCGL(Baseline):
             mixed = sparse.csr_array(sum(graph * column for graph, column in zip(graphs, weights.T, strict=True)))
             if self._settled(_distance(learned, mixed) ** 2, 1e-3):
                 break
-        return loop.solution()
+        return loop.solution(np.abs(weights).mean(axis=0))
 
     def _view_graph(self, view: Floats, n_clusters: int, rng: np.random.Generator) -> Sparse:
         start = adaptive_graph(view, self.n_neighbours)

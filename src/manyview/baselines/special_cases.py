@@ -8,10 +8,11 @@ from typing import Any, Literal
 import numpy as np
 
 from manyview._arrays import Floats
-from manyview.baselines.base import Baseline
-from manyview.models.base import Solution, estimator
+from manyview.baselines.base import Baseline, side_by_side
+from manyview.models.base import estimator
 from manyview.models.jwhmsc.estimator import JWHMSC
 from manyview.models.mvlnet.estimator import MvLNet
+from manyview.models.problem import Solution
 
 
 def _row_order(n_clusters: int | Literal["auto"], **options: Any) -> JWHMSC:
@@ -38,11 +39,11 @@ def TSVDMSC(n_clusters: int | Literal["auto"] = "auto", **options: Any) -> JWHMS
 class SpectralNet(Baseline):
     """SpectralNet (Shaham et al. 2018): MvLNet's equation (7) alone, on the views joined into one."""
 
-    def _cluster(self, views: list[Floats], n_clusters: int, rng: np.random.Generator) -> Solution:
-        joined = np.hstack(views)
+    def _cluster(self, views: list[Floats], weights: Floats, n_clusters: int, rng: np.random.Generator) -> Solution:
+        joined = side_by_side(views, weights)
         network = MvLNet(
             n_clusters, cross_view_weight=0, siamese=True, affinity="knn", self_training=False, scaling="centred",
             device=self.device, random_state=int(rng.integers(2**31)),
         ).fit([joined])  # fmt: skip
         self.history_ = network.loss_history_["embedding"]
-        return Solution(network.labels_, network.transform_view(joined, 0))
+        return Solution(network.labels_, network.transform_view(joined, 0), weights)

@@ -4,14 +4,16 @@ from typing import ClassVar
 
 import numpy as np
 
-from manyview._arrays import Floats
+from manyview._arrays import Floats, Ints
 from manyview.baselines.algebra import conjugate_gradients, polar
-from manyview.baselines.base import Baseline, spectral_solution
-from manyview.data.compression import principal_axes
-from manyview.models.base import Solution, estimator
+from manyview.baselines.base import Baseline, side_by_side
+from manyview.models.base import estimator
 from manyview.models.jwhmsc.shrinkage import shrink_samples, shrink_slices
+from manyview.models.problem import Solution
+from manyview.partition.spectral import spectral_clustering
+from manyview.preprocessing.pca import principal_axes
 
-_JOINED_RANK = 256
+_JOINED_RANK = 256  # twice a single view's; each iteration costs its square
 
 
 def _thin_svd(points: Floats, rank: int) -> tuple[Floats, Floats]:
@@ -26,9 +28,11 @@ def _shrink(matrix: Floats, threshold: float) -> Floats:
     return np.asarray(shrink_slices(matrix[:, None], np.full(len(matrix), threshold))[:, 0])
 
 
-def _cluster_coefficients(factors: list[tuple[Floats, Floats]], n_clusters: int, rng: np.random.Generator) -> Solution:
+def _cluster_coefficients(
+    factors: list[tuple[Floats, Floats]], n_clusters: int, rng: np.random.Generator
+) -> tuple[Ints, Floats]:
     sizes = sum(np.abs(left.astype(np.float32) @ right.astype(np.float32)) for left, right in factors)
-    return spectral_solution(sizes + np.transpose(sizes), n_clusters, rng)
+    return spectral_clustering(sizes + np.transpose(sizes), n_clusters, rng)
 
 
 @estimator
@@ -41,8 +45,8 @@ class LRR(Baseline):
     error_weight: float = 1.0
     _square_matrices: ClassVar[int] = 2
 
-    def _cluster(self, views: list[Floats], n_clusters: int, rng: np.random.Generator) -> Solution:
-        basis, squares = _thin_svd(np.hstack(views) / np.sqrt(len(views)), _JOINED_RANK)
+    def _cluster(self, views: list[Floats], weights: Floats, n_clusters: int, rng: np.random.Generator) -> Solution:
+        basis, squares = _thin_svd(side_by_side(views, weights) / np.sqrt(len(views)), _JOINED_RANK)
         sizes = np.sqrt(squares)[:, None]
         data, everyone = sizes * basis.T, np.ones((1, len(basis)))
         coefficients, errors, data_dual, copy_dual = (np.zeros_like(data) for _ in range(4))
@@ -58,7 +62,7 @@ class LRR(Baseline):
             self.history_.append(max(np.abs(misfit - errors).max(), np.abs(coefficients - copy).max()))
             if self.history_[-1] < 1e-6:
                 break
-        return _cluster_coefficients([(basis, coefficients)], n_clusters, rng)
+        return Solution(*_cluster_coefficients([(basis, coefficients)], n_clusters, rng), weights)
 
 
 @estimator
@@ -73,7 +77,7 @@ class DiMSC(Baseline):
     diversity: float = 0.01
     _square_matrices: ClassVar[int] = 2
 
-    def _cluster(self, views: list[Floats], n_clusters: int, rng: np.random.Generator) -> Solution:
+    def _cluster(self, views: list[Floats], weights: Floats, n_clusters: int, rng: np.random.Generator) -> Solution:
         bases = [_thin_svd(view, view.shape[1]) for view in views]
         lifted = [
             np.hstack([view, np.full((len(view), 1), np.linalg.norm(view, axis=1).max())]) / np.sqrt(2)
@@ -102,8 +106,8 @@ class DiMSC(Baseline):
             )
             if self._settled(sum(costs), 1e-6):
                 break
-        pairs = [(basis, factor.T) for (basis, _), factor in zip(bases, factors, strict=True)]
-        return _cluster_coefficients(pairs, n_clusters, rng)
+        pairs = [(basis, weight * factor.T) for (basis, _), factor, weight in zip(bases, factors, weights, strict=True)]
+        return Solution(*_cluster_coefficients(pairs, n_clusters, rng), weights)
 
 
 @estimator
@@ -118,8 +122,8 @@ class LMSC(Baseline):
     n_latent: int = 100
     _square_matrices: ClassVar[int] = 2
 
-    def _cluster(self, views: list[Floats], n_clusters: int, rng: np.random.Generator) -> Solution:
-        data = np.hstack(views)
+    def _cluster(self, views: list[Floats], weights: Floats, n_clusters: int, rng: np.random.Generator) -> Solution:
+        data = side_by_side(views, weights)
         basis, squares = _thin_svd(data, self.n_latent)
         latent, everyone = basis * np.sqrt(squares), np.ones((1, len(data)))
         right = np.zeros_like(basis)  # Z = basis @ right'
@@ -151,7 +155,7 @@ class LMSC(Baseline):
             self.history_.append(max(float(np.abs(residual).max()) for residual in residuals))
             if self.history_[-1] < 1e-5:
                 break
-        return _cluster_coefficients([(basis, right.T)], n_clusters, rng)
+        return Solution(*_cluster_coefficients([(basis, right.T)], n_clusters, rng), weights)
 
     def _low_rank_step(
         self, right: Floats, loadings: Floats, target: Floats, penalty: float, squares: Floats

@@ -12,7 +12,7 @@ from manyview.cli import options, printing
 from manyview.cli.options import Source
 from manyview.io.atomic import check_output
 
-_PREVIEW_ROWS, _PREVIEW_COLUMNS = 5, 6
+_PREVIEW_ROWS, _PREVIEW_COLUMNS = 5, 6  # fits a terminal of 80 columns
 
 
 def _open(model_file: Path, output: Path, header: str, *sources: Source) -> Any:

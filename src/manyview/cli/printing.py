@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-_MOST_LISTED = 20
+_MOST_LISTED = 20  # cluster sizes; about one line
 
 
 def show(text: str = "") -> None:

@@ -13,6 +13,7 @@ from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
 from manyview import __version__
+from manyview._checks import check_choice, check_count
 from manyview._progress import track
 from manyview.comparison.table import Comparison
 from manyview.comparison.trial import Trial, run_trial
@@ -20,7 +21,6 @@ from manyview.data.multiview import Views, as_multiview
 from manyview.errors import InputError
 from manyview.io.atomic import write_files
 from manyview.methods import configure, make_method
-from manyview.models.options import check_choice, check_count
 
 TASKS = ("clustering", "recognition", "retrieval")
 

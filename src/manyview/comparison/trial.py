@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass
-from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -10,14 +9,14 @@ from scipy import sparse
 from sklearn.base import clone
 
 from manyview._arrays import Floats, unit_rows
-from manyview.data.encoding import scaling_of
 from manyview.data.multiview import MultiView
-from manyview.data.scaling import fit_scaler
 from manyview.errors import InputError
+from manyview.inference.steps import scale
 from manyview.models.base import MultiViewClusterer
-from manyview.tasks.evaluation import train_and_test
-from manyview.tasks.metrics import clustering_scores, mean_average_precision, recognition_scores
-from manyview.tasks.search import best_matches
+from manyview.preprocessing.encoders import scaling_of
+from manyview.preprocessing.scaling import fit_scaling
+from manyview.tasks.metrics import clustering_scores
+from manyview.tasks.protocols import Labelled, recognition, retrieval, train_and_test, view_outputs
 
 
 @dataclass
@@ -35,14 +34,14 @@ class _Foreign:
 
     def __init__(self, model: Any, train: MultiView):
         order, self.model = np.arange(len(train)), model
-        self.scalers = {
-            name: fit_scaler(view[train.present[name]], scaling_of(train, name, order))
+        self.scalings = {
+            name: fit_scaling(view[train.present[name]], scaling_of(train, name, order))
             for name, view in train.views.items()
         }
         self.joined = type(model).__module__.startswith("sklearn.") or getattr(model, "single_view", False)
 
     def inputs(self, data: MultiView) -> Any:
-        scaled = (self.scalers[name](view) for name, view in data.views.items())
+        scaled = (scale(self.scalings[name], view) for name, view in data.views.items())
         views = [unit_rows((view.toarray() if sparse.issparse(view) else view).astype(float)) for view in scaled]
         return np.hstack(views) if self.joined else views
 
@@ -79,13 +78,14 @@ def _embed(trial: Trial, model: Any, data: MultiView) -> dict[str, Any]:
     seconds = {"seconds": time.perf_counter() - start}
     train, test = train.labelled(), test.labelled()
     if trial.task == "recognition":
-        known, unseen = (np.hstack(foreign.embed(part)) if foreign else model.transform(part) for part in (train, test))
-        guesses = np.asarray(train.labels)[best_matches(unseen, known, 1)[0][:, 0]]
-        return recognition_scores(np.asarray(test.labels), guesses) | seconds
+        points = (np.hstack(foreign.embed(part)) if foreign else model.model_.transform(part) for part in (train, test))
+        return recognition(*map(Labelled, points, (train.labels, test.labels))) | seconds
     test = test.take(np.all(list(test.present.values()), axis=0))
-    outputs = foreign.embed(test) if foreign else [model.transform_shared(test.select([name])) for name in test.views]
+    outputs = (
+        {str(at): Labelled(points, test.labels) for at, points in enumerate(foreign.embed(test))}
+        if foreign
+        else view_outputs(model.model_, test)
+    )
     if len(outputs) < 2:
         raise InputError("Retrieval needs two or more views, and an output for each.")
-    labels = np.asarray(test.labels)
-    scores = [mean_average_precision(queries, labels, gallery, labels) for queries, gallery in permutations(outputs, 2)]
-    return {"map": float(np.mean(scores))} | seconds
+    return {"map": float(np.mean(list(retrieval(outputs).values())))} | seconds

@@ -1,1 +1,1 @@
-"""Views in memory: checking, alignment by id, scaling and compression."""
+"""Views in memory: their checks, and their alignment by id."""

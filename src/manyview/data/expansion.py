@@ -1,16 +1,21 @@
 """Turn columns of free text into word counts, and categories into columns of 0 and 1."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from manyview.data.validation import CheckedView, check_view
 from manyview.errors import InputError, some
 
-_MOST_CATEGORIES = 1000
+_MOST_CATEGORIES = 1000  # each takes a dense column
+# Chinese and Japanese put no spaces between words, so each of their characters counts as one.
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]{2,}")
 
 
 @dataclass
@@ -33,7 +38,6 @@ def expand_views(
 ) -> tuple[list[CheckedView], dict[str, Expansion]]:
     """Check every view, after expanding the named columns wherever they occur."""
     text, categorical = ([names] if isinstance(names, str) else list(names) for names in (text, categorical))
-    views = {name: view.to_frame() if isinstance(view, pd.Series) else view for name, view in views.items()}
     tables = [view for view in views.values() if isinstance(view, pd.DataFrame)]
     if unknown := [column for column in text + categorical if not any(column in table for table in tables)]:
         raise InputError(f"No table has a column {some(unknown)}.")
@@ -71,14 +75,13 @@ def _indicators(cells: "pd.Series[Any]") -> pd.DataFrame:
 
 
 def _word_counts(cells: "pd.Series[Any]") -> CheckedView:
-    from sklearn.feature_extraction.text import CountVectorizer
-
-    # Chinese and Japanese put no spaces between words, so each of their characters counts as one.
-    counter = CountVectorizer(token_pattern=r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]{2,}")
     documents = cells.astype(object).fillna("").astype(str).str.normalize("NFC")
-    counts = counter.fit_transform([*documents, "__"])[:-1]  # it refuses a collection without any word
+    words = [_WORD.findall(document.lower()) for document in documents]
+    columns, vocabulary = pd.factorize(np.array(list(chain.from_iterable(words)), dtype=object), sort=True)
+    starts = np.cumsum([0, *map(len, words)])
+    names = pd.Index(vocabulary if len(vocabulary) else [""])  # a view needs a column, even without any word
+    counts = sparse.csr_array((np.ones(len(columns), dtype=np.int64), columns, starts), (len(words), len(names)))
     indexed = check_view(str(cells.name), pd.DataFrame({0: 0}, index=cells.index))
-    values = check_view(indexed.name, counts).values
     return replace(
-        indexed, values=values, columns=pd.Index(counter.get_feature_names_out()), present=cells.notna().to_numpy()
+        indexed, values=check_view(indexed.name, counts).values, columns=names, present=cells.notna().to_numpy()
     )

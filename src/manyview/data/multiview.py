@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
+from numbers import Number
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,11 +12,12 @@ from scipy import sparse
 
 from manyview._arrays import Bools, Matrix
 from manyview.data.alignment import align, is_row_numbers
+from manyview.data.conversion import is_anndata, native
 from manyview.data.expansion import expand_views
-from manyview.data.validation import check_view, is_anndata
+from manyview.data.validation import check_view
 from manyview.errors import InputError
 
-Views: TypeAlias = "MultiView | Mapping[str, Any] | Sequence[Any]"
+Views: TypeAlias = "MultiView | Mapping[str, Any] | Sequence[Any] | pd.DataFrame | NDArray[Any]"
 
 
 class MultiView:
@@ -110,6 +112,18 @@ class MultiView:
     def __len__(self) -> int:
         return len(self.ids)
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Samples, and the columns of all views together."""
+        return len(self), sum(view.shape[1] for view in self.views.values())
+
+    def __getitem__(self, rows: Any) -> "MultiView":
+        """As `take`. With `shape`, this lets scikit-learn split a MultiView as it would an array."""
+        rows = rows[0] if isinstance(rows, tuple) and rows[1:] == (...,) else rows
+        if isinstance(rows, str | tuple):
+            raise InputError("Brackets pick samples by position. For a view, use `views[name]` or `select`.")
+        return self.take([rows] if isinstance(rows, int | np.integer) else rows)
+
     def __repr__(self) -> str:
         shapes = ", ".join(f"{name}: {view.shape[1]} columns" for name, view in self.views.items())
         return f"MultiView({len(self)} samples; {shapes}{'' if self.labels is None else '; labelled'})"
@@ -150,14 +164,13 @@ class MultiView:
 
 def named_views(views: Any, names: Sequence[str] | None = None) -> dict[str, Any]:
     """Views by name. Those of a list get `names`, or numbered names."""
-    if hasattr(views, "mod"):  # MuData
-        views = views.mod
-    if isinstance(views, Mapping):
-        return {str(name): view for name, view in views.items()}
-    if isinstance(views, np.ndarray) and views.ndim != 2:
-        views = list(views)
-    elif isinstance(views, np.ndarray | pd.DataFrame) or sparse.issparse(views) or is_anndata(views):
+    views = views.mod if isinstance(getattr(views, "mod", None), Mapping) else native(views)  # MuData has `mod`
+    if _is_one_view(views):
         views = [views]
+    elif isinstance(views, Mapping):
+        return {str(name): native(view) for name, view in views.items()}
+    elif isinstance(views, np.ndarray):
+        views = list(views)
     if not isinstance(views, list | tuple):
         raise InputError(
             f"Views are a list or dict of matrices, or a MultiView, not {type(views).__name__}. "
@@ -169,7 +182,15 @@ def named_views(views: Any, names: Sequence[str] | None = None) -> dict[str, Any
             f"The model has {len(names)} views ({', '.join(names)}), but {len(views)} were given. "
             "Put None in place of a view that is left out, or pass a dict."
         )
-    return dict(zip(names, views, strict=True))
+    return dict(zip(names, map(native, views), strict=True))
+
+
+def _is_one_view(views: Any) -> bool:
+    if isinstance(views, list):  # of rows, as scikit-learn takes them
+        return bool(views) and isinstance(views[0], list) and bool(views[0]) and isinstance(views[0][0], Number)
+    if isinstance(views, np.ndarray):
+        return views.ndim == 2 or (views.ndim < 2 and views.dtype != object)
+    return sparse.issparse(views) or is_anndata(views) or hasattr(views, "__array__")
 
 
 def as_multiview(views: Views) -> MultiView:

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from manyview._arrays import Bools, Matrix, row_blocks
 from manyview._memory import require_memory
+from manyview.data.conversion import is_anndata
 from manyview.errors import InputError, some
 
 
@@ -22,15 +23,9 @@ class CheckedView:
     n_gaps: int  # empty cells in the other rows
 
 
-def is_anndata(view: Any) -> bool:
-    return not isinstance(view, pd.DataFrame) and hasattr(view, "obs_names")
-
-
 def check_view(name: str, view: Any) -> CheckedView:
     """Check an array, sparse matrix, DataFrame or AnnData. Values are copied only if their type needs it."""
     ids = columns = None
-    if isinstance(view, pd.Series):
-        view = view.to_frame()
     if isinstance(view, pd.DataFrame):
         ids, columns = view.index, view.columns
     elif is_anndata(view):

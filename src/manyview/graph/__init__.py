@@ -1,1 +1,1 @@
-"""Neighbours, affinities, eigenvectors, and clusters from an embedding."""
+"""Neighbours, affinities and their fusion; eigenvectors and k-means."""

@@ -6,15 +6,14 @@ import numpy as np
 from scipy import sparse
 
 from manyview._arrays import Floats, Ints, Matrix, unit_rows
-from manyview.data.compression import orthonormal
 from manyview.graph.affinity import normalised
 from manyview.graph.kmeans import group_means
+from manyview.preprocessing.pca import orthonormal
 
-_SPARE_VECTORS = 6
+_SPARE_VECTORS = 6  # the last vectors of a block converge slowly, so the wanted ones are kept from its end
 _TOLERANCE = 0.03  # residual, as a share of the width of the wanted part of the spectrum
-_FULL_SOLVE_UP_TO = 1500
-_MAX_ROUNDS = 12
-_MAX_DEGREE = 60
+_FULL_SOLVE_UP_TO = 1500  # rows of a dense matrix; LAPACK needs under half a second for that
+_MAX_ROUNDS, _MAX_DEGREE = 12, 60  # they bound the time on a graph without gaps, where any basis is as good
 _GAIN = 300.0  # what one round may amplify by before float32 loses the weaker vectors
 
 

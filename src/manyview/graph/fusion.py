@@ -1,7 +1,7 @@
 """One graph from all views.
 
-Each view is seen through two lenses, whitened and leading. Each lens gives two graphs: the mean of the views'
-own neighbour graphs, and the neighbour graph of the views joined side by side. None of the four is best on
+Each view is taken in two forms: whitened, and cut to its leading components. Each form gives two graphs: the mean
+of the views' own neighbour graphs, and the neighbour graph of the views side by side. None of the four is best on
 all data, and their mean is rarely far from the best.
 """
 
@@ -12,21 +12,15 @@ import numpy as np
 
 from manyview._arrays import TINY, Bools, Floats, Sparse, unit_rows
 from manyview._threads import thread_map
-from manyview.data.encoding import Scores
 from manyview.graph.affinity import rank_graph, scale_rows, symmetric
-from manyview.graph.eigen import graph_eigenvectors
-from manyview.graph.lens import Lens, leading_lens, whitening_lens
 from manyview.graph.neighbours import Neighbours, find_neighbours
-from manyview.graph.partition import EXTRA_EIGENVECTORS, RESTARTS, Cut, Judge
 from manyview.graph.weights import view_agreement, view_weights
+from manyview.inference.encoding import EncodedViews, view_shares
+from manyview.preprocessing.whitening import MILD, STRONG, whiten
 
-_FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 8, 25
-
-
-def view_shares(weights: Floats, present: Bools) -> Floats:
-    """Views x samples: the weights, spread over the views that each sample has."""
-    shares = present * (weights[:, None] + TINY)
-    return np.asarray(shares / shares.sum(axis=0), dtype=np.float32)
+_FEWEST_NEIGHBOURS = 8  # fewer let a cluster fall apart
+_MOST_NEIGHBOURS = 25  # more cost time, and their rank weights are small
+_AXES_PER_CLUSTER = 3  # k centres span k - 1 axes; the rest is room for other strong effects
 
 
 def join(points: list[Floats], weights: Floats) -> Floats:
@@ -35,13 +29,12 @@ def join(points: list[Floats], weights: Floats) -> Floats:
     return np.asarray(unit_rows(np.hstack(scaled)))
 
 
-class Outlook:
-    """All views through one kind of lens, with each view's neighbours."""
+class ViewNeighbours:
+    """All views as points on the unit sphere, with each view's nearest neighbours."""
 
-    def __init__(self, scores: Scores, lenses: list[Lens], device: str):
-        self._present, self._device = scores.present, device
-        self.points = [lens(view, has) for lens, view, has in zip(lenses, scores.views, scores.present, strict=True)]
-        self.neighbours = thread_map(self._search, range(len(lenses)))
+    def __init__(self, points: list[Floats], present: Bools, device: str):
+        self.points, self._present, self._device = points, present, device
+        self.neighbours = thread_map(self._search, range(len(points)))
 
     def _search(self, view: int) -> Neighbours:
         rows = np.flatnonzero(self._present[view])
@@ -76,40 +69,41 @@ class FusedGraph:
 
     n_clusters: int
     n_neighbours: int
-    judge: Judge
-    joined: Sparse  # the whitened, joined views' graph alone, directed
+    affinity: Sparse
+    joined: Sparse  # the graph of the whitened views side by side
 
-    @property
-    def affinity(self) -> Sparse:
-        return self.judge.graph
 
-    def cut(
-        self, affinity: Sparse, start: Floats, rng: np.random.Generator, source: str, restarts: int = RESTARTS
-    ) -> tuple[list[Cut], Floats]:
-        """Spectral cuts of a related graph, measured on this one, and that graph's eigenvectors."""
-        _, vectors = graph_eigenvectors(affinity, self.n_clusters + max(EXTRA_EIGENVECTORS), rng, start)
-        return self.judge.spectral_cuts(vectors, self.n_clusters, rng, source, restarts), vectors
+def neighbour_count(n_samples: int, n_clusters: int) -> int:
+    """A third of the mean cluster, so that the neighbours of a cluster's members fit inside it."""
+    size = n_samples / n_clusters
+    return int(np.clip(size / 3, np.clip(size - 1, 2, _FEWEST_NEIGHBOURS), _MOST_NEIGHBOURS))
 
 
 class Fusion:
     """What the graphs of some samples share whatever the number of clusters. Each part is made on first use."""
 
-    def __init__(self, scores: Scores, structure: Floats, weights: Floats | None = None, device: str = "cpu"):
-        self.scores, self.device = scores, device
+    def __init__(self, encoded: EncodedViews, structure: Floats, weights: Floats | None = None, device: str = "cpu"):
+        self.encoded, self.device = encoded, device
         self._structure, self.given_weights = structure, weights
         self._graphs: dict[int, FusedGraph] = {}
 
     @cached_property
-    def whitened(self) -> Outlook:
-        return Outlook(self.scores, list(map(whitening_lens, self.scores.views, self.scores.present)), self.device)
+    def whitened(self) -> ViewNeighbours:
+        return ViewNeighbours(whiten(self.encoded, STRONG), self.encoded.present, self.device)
 
     @cached_property
     def agreement(self) -> Floats:
-        return view_agreement(self.whitened.points, self.whitened.view_graphs(), self.scores.present)
+        return view_agreement(self.whitened.points, self.whitened.view_graphs(), self.encoded.present)
 
     @cached_property
     def weights(self) -> Floats:
         return view_weights(self.agreement, self._structure) if self.given_weights is None else self.given_weights
+
+    @property
+    def plain_weights(self) -> Floats:
+        """For a method that does not weigh views itself: those that were given, or else equal ones."""
+        n_views = len(self.encoded.views)
+        return np.full(n_views, 1 / n_views) if self.given_weights is None else self.given_weights
 
     @cached_property
     def _joined(self) -> Neighbours:
@@ -121,12 +115,10 @@ class Fusion:
         return self._graphs[n_clusters]
 
     def _fuse(self, n_clusters: int) -> FusedGraph:
-        scores, n_samples = self.scores, len(self.scores)
-        size = n_samples / n_clusters
-        k = int(np.clip(size / 3, np.clip(size - 1, 2, _FEWEST_NEIGHBOURS), _MOST_NEIGHBOURS))
-        lenses = [leading_lens(view, has, n_clusters) for view, has in zip(scores.views, scores.present, strict=True)]
-        leading = Outlook(scores, lenses, self.device)
+        encoded, n_samples = self.encoded, len(self.encoded)
+        k = neighbour_count(n_samples, n_clusters)
+        leading = ViewNeighbours(whiten(encoded, MILD, _AXES_PER_CLUSTER * n_clusters), encoded.present, self.device)
         joined = rank_graph(self._joined, k, n_samples)
         total = joined + rank_graph(leading.joined_neighbours(self.weights), k, n_samples)
         total = total + (self.whitened.mean_graph(self.weights, k) + leading.mean_graph(self.weights, k))
-        return FusedGraph(n_clusters, k, Judge(symmetric(total / 4)), joined)
+        return FusedGraph(n_clusters, k, symmetric(total / 4), symmetric(joined))

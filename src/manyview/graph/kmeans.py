@@ -1,13 +1,11 @@
 """A lean k-means. A fit runs dozens of small ones, where scikit-learn's set-up costs more than the work."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 
-from manyview._arrays import Floats, Ints, Sparse
+from manyview._arrays import Floats, Ints, Sparse, closeness
 
-_TRIAL_STEPS = 4
+_TRIAL_STEPS = 4  # enough to tell a good start from a bad one; only the best is finished
 
 
 def membership(labels: Ints, n_groups: int) -> Sparse:
@@ -23,13 +21,6 @@ def group_means(points: Floats, labels: Ints, n_groups: int) -> Floats:
     else:
         members = membership(labels, n_groups).T
     return np.asarray(members @ points / sizes[:, None])
-
-
-def closeness(points: Floats, centres: Floats) -> Any:
-    """Points x centres: minus half the squared distance, up to a constant per point."""
-    products = points @ centres.T
-    products -= 0.5 * np.vecdot(centres, centres)
-    return products
 
 
 def kmeans(points: Floats, n_groups: int, rng: np.random.Generator, *, restarts: int = 1) -> Ints:

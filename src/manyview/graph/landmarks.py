@@ -4,24 +4,23 @@ import numpy as np
 
 from manyview._arrays import Floats, Ints, row_blocks
 from manyview._threads import thread_map
-from manyview.data.encoding import Scores
 from manyview.graph.fusion import join
-from manyview.graph.lens import make_lens
+from manyview.inference.encoding import EncodedViews
+from manyview.preprocessing.whitening import FAINT, whiten
 
-MOST_LANDMARKS = 20_000
+MOST_LANDMARKS = 20_000  # graphs of this size take about a second, and a larger sample adds little
 _LANDMARKS_PER_ANCHOR, _ROUNDS = 26, 3  # enough for a cluster with one anchor to fill its neighbour lists
 
 
-def choose_landmarks(scores: Scores, rng: np.random.Generator) -> Ints:
+def choose_landmarks(encoded: EncodedViews, rng: np.random.Generator) -> Ints:
     """Ascending row numbers: all of them for small data, else a sample that favours thinly peopled regions.
 
     A uniform sample leaves a rare cluster too few members to be found. Here anchors are added where samples
     are far from those so far, and a sample's chance falls with the number that share its anchor.
     """
-    if len(scores) <= MOST_LANDMARKS:
-        return np.arange(len(scores))
-    views = [make_lens(view, has, 10.0)(view, has) for view, has in zip(scores.views, scores.present, strict=True)]
-    points = join(views, np.ones(len(views)))
+    if len(encoded) <= MOST_LANDMARKS:
+        return np.arange(len(encoded))
+    points = join(whiten(encoded, FAINT), np.ones(len(encoded.views)))
     cells, likeness = np.zeros(len(points), dtype=np.intp), np.full(len(points), -1, dtype=np.float32)
     per_round = MOST_LANDMARKS // (_LANDMARKS_PER_ANCHOR * _ROUNDS)
     for first in range(0, _ROUNDS * per_round, per_round):

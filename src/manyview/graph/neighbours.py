@@ -5,12 +5,12 @@ from math import isqrt
 
 import numpy as np
 
-from manyview._arrays import Array, Floats, Ints, namespace, row_blocks, to_device, to_numpy, unit_rows
+from manyview._arrays import Array, Floats, Ints, closeness, namespace, row_blocks, to_device, to_numpy, unit_rows
 from manyview._threads import thread_map
-from manyview.graph.kmeans import closeness, group_means, lloyd
+from manyview.graph.kmeans import group_means, lloyd
 
-_CELL_SIZE = 128
-_CELLS_PER_POINT = 10
+_CELL_SIZE = 128  # smaller blocks no longer fill a matrix product
+_CELLS_PER_POINT = 10  # finds over nine in ten of the true neighbours
 _EXACT_UP_TO = 3 * _CELL_SIZE * _CELLS_PER_POINT  # below this, cells save less than they cost
 
 

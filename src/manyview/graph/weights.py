@@ -4,7 +4,7 @@ import numpy as np
 
 from manyview._arrays import TINY, Bools, Floats, Sparse
 
-_PROBE_AXES = 16
+_PROBE_AXES = 16  # the leading axes, where a view has its signal
 _OWN_STRUCTURE = 0.1  # small, so that it decides only where the views say nothing of each other
 
 

@@ -12,7 +12,7 @@ from manyview.io.contents import Contents, ReadOptions
 from manyview.io.variables import LABEL_NAME
 
 _FEATURE_NAME = re.compile(r"gene|probe|feature|symbol|transcript|protein|peak|mirna|metabolite|otu", re.IGNORECASE)
-_MOST_CLASSES_SHARE = 0.5
+_MOST_CLASSES_SHARE = 0.5  # with more distinct values than this, a column is a measurement
 
 
 def arrange(tables: dict[str, pd.DataFrame], options: ReadOptions) -> Contents:

@@ -18,7 +18,7 @@ ID_NAME = re.compile(
     re.IGNORECASE,
 )
 PROBED_COLUMNS = 60  # in a wide table, the first and last of these stand for the rest
-_PROBED_ROWS = 30
+_PROBED_ROWS = 30  # enough to outvote a few odd rows
 
 
 @dataclass

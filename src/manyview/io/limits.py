@@ -8,7 +8,7 @@ from manyview._memory import require_memory
 from manyview.errors import InputError
 
 _COPIES = 2  # reading holds the data once as stored and once as a view
-_ALWAYS_ALLOWED, _MOST_PACKING = 2**26, 500
+_ALWAYS_ALLOWED, _MOST_PACKING = 2**26, 500  # 64 MB harms no one; real tables pack under 500 to 1
 
 
 def require_room(n_bytes: float) -> None:

@@ -16,7 +16,7 @@ from manyview.io.contents import Contents, ReadOptions
 from manyview.io.limits import hdf5_bytes, require_room
 from manyview.io.variables import find_views
 
-_HEADER_BYTES, _MATRIX, _COMPRESSED = 128, 14, 15
+_HEADER_BYTES, _MATRIX, _COMPRESSED = 128, 14, 15  # from the MAT-file format, version 5
 
 
 def read_matlab(path: Path, options: ReadOptions) -> Contents:

@@ -18,10 +18,10 @@ from manyview.io.cells import is_number
 from manyview.io.contents import ReadOptions
 from manyview.io.limits import require_plausible, require_room, zip_bytes
 
-HEAD_ROWS = 200
-_HEAD_BYTES, _MOST_HEAD_BYTES = 2**20, 2**26
-_FEWEST_HEAD_LINES = 8
-_DIALECT_CHARACTERS = 20_000
+HEAD_ROWS = 200  # room for any title lines, and a sample of the data
+_HEAD_BYTES, _MOST_HEAD_BYTES = 2**20, 2**26  # the head grows for wide tables, up to this
+_FEWEST_HEAD_LINES = 8  # a header and enough rows to compare
+_DIALECT_CHARACTERS = 20_000  # finding the dialect is slow on more
 # Tables are mostly digits, which leaves too little evidence to choose among all the world's encodings.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251"]
 

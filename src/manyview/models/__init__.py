@@ -1,1 +1,1 @@
-"""The estimators, their shared fit path and the model file."""
+"""The estimators and their shared fit path."""

@@ -2,15 +2,14 @@
 
 from collections import Counter
 
-import numpy as np
-
-from manyview._threads import thread_map
-from manyview.graph.affinity import symmetric
 from manyview.graph.eigen import spectral_embedding
-from manyview.graph.partition import Cut, best_cuts, merge_cuts
-from manyview.models.base import MultiViewClusterer, Problem, Solution, estimator
+from manyview.models.base import MultiViewClusterer, estimator
 from manyview.models.jwhmsc.admm import Objective
-from manyview.models.jwhmsc.order_free import basis_eigenvectors, learn_affinity
+from manyview.models.jwhmsc.order_free import learn_affinity
+from manyview.models.problem import Problem, Solution
+from manyview.partition.consensus import consensus
+from manyview.partition.cuts import Cut
+from manyview.partition.spectral import basis_eigenvectors
 
 
 @estimator
@@ -56,32 +55,43 @@ class AutoCluster(MultiViewClusterer):
         The convergence of the JWHMSC candidate.
     explanation_ : str
         What was chosen and why.
+    model_ : FittedModel
+        What new samples need. This is what `manyview.save` writes.
+
+    References
+    ----------
+    Ng, Jordan and Weiss, "On spectral clustering: analysis and an algorithm", NIPS 2001.
+    Strehl and Ghosh, "Cluster ensembles", Journal of Machine Learning Research 3, 2002.
+
+    Examples
+    --------
+    >>> import manyview as mv
+    >>> data = mv.datasets.digits().take(slice(500))
+    >>> model = mv.AutoCluster().fit(data)
+    >>> model.predict({"pixels": data.views["pixels"][:3]}).shape
+    (3,)
     """
 
     def _solve(self, problem: Problem) -> Solution:
         fusion, n_clusters, rng = problem.fusion, problem.n_clusters, problem.rng
         fused = fusion.graph(n_clusters)
-        basis = basis_eigenvectors(fused, rng)
+        basis = basis_eigenvectors(fused.affinity, n_clusters, rng)
         learned, self.residuals_ = learn_affinity(fusion, fused, basis, Objective())
-
-        def candidate(job: tuple[str, np.random.Generator]) -> list[Cut]:
-            name, own_rng = job
-            if name == "fused graph":
-                return fused.judge.spectral_cuts(basis, n_clusters, own_rng, name)
-            return fused.cut(learned if name == "JWHMSC" else symmetric(fused.joined), basis, own_rng, name)[0]
-
-        names = ("JWHMSC", "joined views", "fused graph")
-        cuts = dict(zip(names, thread_map(candidate, zip(names, rng.spawn(len(names)), strict=True)), strict=True))
-        self.candidates_ = {name: max(cut.quality for cut in own) for name, own in cuts.items()}
-        good = best_cuts([cut for own in cuts.values() for cut in own])
-        labels = fused.judge.refine(merge_cuts(good, n_clusters, rng))
-        embedding = spectral_embedding(basis, labels)
-        return Solution(labels, embedding, [cut.labels for cut in good], _explain(good) if n_clusters > 1 else "")
+        found = consensus(fused, basis, rng, {"JWHMSC": learned})
+        self.candidates_ = {cut.source: cut.quality for cut in sorted(found.candidates, key=lambda cut: cut.quality)}
+        return Solution(
+            found.labels,
+            spectral_embedding(basis, found.labels),
+            fusion.weights,
+            fused.affinity,
+            [cut.labels for cut in found.good],
+            _explain(found.good) if n_clusters > 1 else "",
+        )
 
 
 def _explain(good: list[Cut]) -> str:
     sources = ", ".join(f"{count} from the {name} cuts" for name, count in Counter(cut.source for cut in good).items())
     return (
-        f"Merged the partitions with the most modularity per unit of leak ({sources}); "
-        f"the best had modularity {good[0].modularity:.2f} and leak {good[0].leak:.2f}."
+        f"Merged the partitions with the most modularity per unit of conductance ({sources}); "
+        f"the best had modularity {good[0].modularity:.2f} and conductance {good[0].conductance:.2f}."
     )

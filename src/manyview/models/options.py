@@ -1,45 +1,26 @@
 """Checks of the options that estimators take."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
-from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.utils import check_random_state
 
 from manyview._arrays import Floats
-from manyview.data.scaling import SCALINGS
+from manyview._checks import check_amount, check_choice, check_count
 from manyview.errors import InputError
+from manyview.preprocessing.scaling import SCALINGS
 
 Scaling: TypeAlias = str | Sequence[str] | Mapping[str, str]
 ViewWeights: TypeAlias = Sequence[float] | Mapping[str, float] | None
 Seed: TypeAlias = int | np.random.RandomState | None
 
 
-def check_count(name: str, value: Any, least: int = 1) -> int:
-    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
-    return int(value)
-
-
-def check_amount(name: str, value: Any, most: float = np.inf) -> float:
-    if not isinstance(value, Real) or not 0 <= float(value) <= most or np.isinf(float(value)):
-        limit = "or more" if np.isinf(most) else f"to {most:g}"
-        raise InputError(f"{name} must be a number from 0 {limit}, not {value!r}.")
-    return float(value)
-
-
 def check_seed(seed: Seed) -> np.random.Generator:
     if seed is None or isinstance(seed, np.random.RandomState):
         return np.random.default_rng(check_random_state(seed).randint(2**31))
     return np.random.default_rng(check_count("random_state", seed, least=0))
-
-
-def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
-    if not isinstance(value, str) or value not in choices:
-        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
-    return value
 
 
 def per_view(name: str, value: Any, views: Sequence[str], default: Any) -> list[Any]:
@@ -55,8 +36,9 @@ def per_view(name: str, value: Any, views: Sequence[str], default: Any) -> list[
     return list(value)
 
 
-def check_scalings(scaling: Scaling, views: Sequence[str]) -> list[str]:
-    return [check_choice("scaling", kind, ["auto", *SCALINGS]) for kind in per_view("scaling", scaling, views, "auto")]
+def check_scalings(scaling: Scaling, views: Sequence[str]) -> dict[str, str]:
+    kinds = zip(views, per_view("scaling", scaling, views, "auto"), strict=True)
+    return {view: check_choice("scaling", kind, ["auto", *SCALINGS]) for view, kind in kinds}
 
 
 def check_view_weights(weights: ViewWeights, views: Sequence[str]) -> Floats | None:

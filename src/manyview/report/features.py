@@ -7,10 +7,11 @@ import pandas as pd
 from scipy import sparse
 
 from manyview._arrays import TINY
-from manyview.data.encoding import sample_rows
 from manyview.data.multiview import MultiView
-from manyview.data.scaling import PAIRWISE, fit_scaler
 from manyview.graph.kmeans import membership
+from manyview.inference.steps import scale
+from manyview.preprocessing.encoders import sample_rows
+from manyview.preprocessing.scaling import PAIRWISE, fit_scaling
 
 
 def distinctive_features(model: Any, data: MultiView, *, top: int = 20) -> pd.DataFrame:
@@ -26,7 +27,7 @@ def distinctive_features(model: Any, data: MultiView, *, top: int = 20) -> pd.Da
         rows = np.random.default_rng(0).permutation(np.flatnonzero(data.present[name]))
         rows = np.sort(sample_rows(view, rows, model.scalings_[name]))
         raw, members = view[rows], membership(model.labels_[rows], model.n_clusters_)
-        scaled = fit_scaler(raw, model.scalings_[name])(raw)
+        scaled = scale(fit_scaling(raw, model.scalings_[name]), raw)
         spread = np.sqrt(np.maximum((scaled**2).mean(axis=0) - scaled.mean(axis=0) ** 2, 0))
         effects = np.subtract(*_means(scaled, members)) / (spread + 1e-6)
         effects[members.sum(axis=0) == 0] = 0

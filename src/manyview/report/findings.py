@@ -13,15 +13,17 @@ from manyview.report.features import distinctive_features
 from manyview.report.layout import map_points
 from manyview.report.summary import summarise
 
-MOST_POINTS = 10_000
-_FEWEST_POINTS_PER_CLUSTER = 10
-_MOST_CLASSES = 60
+MOST_POINTS = 10_000  # more only overprint
+_FEWEST_POINTS_PER_CLUSTER = 10  # enough to be seen as a group
+_MOST_CLASSES = 60  # rows of a table that can still be read
 
 
 class Findings:
     """A fitted model with the data it was fitted on. Each table is made on first use."""
 
     def __init__(self, model: Any, views: Views):
+        if not hasattr(model, "to_frame"):
+            raise InputError("A report needs the estimator that was fitted. A loaded model holds no samples.")
         self.model, self.data = model, as_multiview(views)
         self.samples: pd.DataFrame = model.to_frame()
         if not np.array_equal(self.data.ids, model.ids_) or list(self.data.views) != model.view_names_:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from manyview._arrays import TINY, Floats, unit_rows
-from manyview.data.compression import principal_axes
 from manyview.graph.neighbours import find_neighbours
+from manyview.preprocessing.pca import principal_axes
 
-_NEIGHBOURS, _STEPS, _STRANGERS = 30, 120, 3
+_NEIGHBOURS, _STEPS, _STRANGERS = 30, 120, 3  # fewer steps and strangers than UMAP's, for speed
 
 
 def map_points(embedding: Floats, rng: np.random.Generator) -> Floats:

@@ -11,13 +11,13 @@ import pandas as pd
 
 from manyview import __version__
 from manyview.data.multiview import Views
-from manyview.data.scaling import SCALINGS
 from manyview.io.atomic import check_output, write_files
+from manyview.preprocessing.scaling import SCALINGS
 from manyview.report import REPORT_SIGNATURE
 from manyview.report.findings import Findings, colours
 
-_LONGEST_TEXT = 80
-_MOST_CLUSTERS_LISTED = 200
+_LONGEST_TEXT = 80  # characters of an id or label, which bounds the page's size
+_MOST_CLUSTERS_LISTED = 200  # nobody reads more; labels.csv has them all
 
 
 class Report(Findings):

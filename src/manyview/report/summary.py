@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from manyview.data.encoding import scaling_of
 from manyview.data.multiview import MultiView
-from manyview.data.ordering import content_order
+from manyview.preprocessing.encoders import scaling_of
+from manyview.preprocessing.ordering import content_order
 
 
 def describe(data: MultiView, scalings: dict[str, str] | None = None) -> dict[str, Any]:
     """How the input was understood. Without `scalings`, they are the ones that a fit would choose."""
     if scalings is None:
-        order = content_order(data)[0]
+        order = content_order(data).rows
         scalings = {name: scaling_of(data, name, order) for name in data.views}
     views = [
         {

@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 
 from manyview._arrays import Floats, Ints, unit_rows
+from manyview._checks import check_amount, check_count
 from manyview.data.multiview import Views
-from manyview.models.base import MultiViewClusterer
-from manyview.models.options import check_amount, check_count
+from manyview.inference.model import FittedModel, as_fitted
 from manyview.tasks.search import match_table
 
-SLACK = 0.65
+SLACK = 0.65  # the most that still finds 95% of the ten nearest, in a million points of nine dimensions
 
 
 @dataclass
@@ -24,12 +23,13 @@ class SearchIndex:
     The shared space has about as many dimensions as there are clusters, few enough for a k-d tree.
     """
 
-    model: MultiViewClusterer
+    model: FittedModel
     ids: Any
     points: Floats
 
     @classmethod
-    def build(cls, model: MultiViewClusterer, gallery: Views) -> "SearchIndex":
+    def build(cls, model: Any, gallery: Views) -> "SearchIndex":
+        model = as_fitted(model)
         data = model.prepare(gallery)
         points = unit_rows(model.transform_shared(data))
         order = _tree(points).indices  # neighbours in space become neighbours in memory
@@ -44,7 +44,6 @@ class SearchIndex:
         """As `manyview.search`. A match is at most 1 + `slack` times as far as the true one; 0 is exact."""
         data = self.model.prepare(queries)
         rows, scores = self.nearest(self.model.transform_shared(data), top=top, slack=slack)
-        self.ids = np.asarray(self.ids, dtype=object) if isinstance(self.ids, list) else self.ids
         return match_table(data.ids, self.ids[rows], scores)
 
     def nearest(self, points: Floats, *, top: int = 10, slack: float = SLACK) -> tuple[Ints, Floats]:
@@ -57,4 +56,6 @@ class SearchIndex:
 
 
 def _tree(points: Floats) -> Any:
+    from scipy.spatial import KDTree  # slow to import, and `load` needs this module
+
     return KDTree(points, leafsize=24, balanced_tree=False)

@@ -7,14 +7,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from manyview._arrays import Floats, Ints, row_blocks, unit_rows
+from manyview._checks import check_count
 from manyview._progress import track
 from manyview._threads import thread_map
 from manyview.data.multiview import Views
 from manyview.graph.neighbours import top_k
-from manyview.models.base import MultiViewClusterer
-from manyview.models.options import check_count
+from manyview.inference.model import as_fitted
 
-_GALLERY_ROWS_AT_ONCE = 32_768
+_GALLERY_ROWS_AT_ONCE = 32_768  # bounds memory, whatever the size of the gallery
 
 
 def best_matches(queries: Floats, gallery: Floats, top: int) -> tuple[Ints, Floats]:
@@ -24,7 +24,7 @@ def best_matches(queries: Floats, gallery: Floats, top: int) -> tuple[Ints, Floa
     return np.concatenate([rows for rows, _ in found]), np.concatenate([cosines for _, cosines in found])
 
 
-def search(model: MultiViewClusterer, queries: Views, gallery: Views, *, top: int = 10) -> pd.DataFrame:
+def search(model: Any, queries: Views, gallery: Views, *, top: int = 10) -> pd.DataFrame:
     """The `top` gallery samples nearest to each query, by cosine in the model's shared space.
 
     Queries and gallery may have any of the model's views, as in `search(model, {"text": T}, {"image": I})`.
@@ -33,6 +33,7 @@ def search(model: MultiViewClusterer, queries: Views, gallery: Views, *, top: in
 
     Returns a table with the columns query, rank, match and score.
     """
+    model = as_fitted(model)
     top, asked, held = check_count("top", top), model.prepare(queries), model.prepare(gallery)
     points = model.transform_shared(asked)
     rows, scores = np.zeros((len(points), 0), dtype=np.intp), np.zeros((len(points), 0), dtype=np.float32)

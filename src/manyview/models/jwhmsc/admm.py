@@ -11,7 +11,7 @@ from manyview._threads import thread_map
 from manyview.errors import InputError
 from manyview.models.jwhmsc.shrinkage import shrink_samples
 
-_MAX_PENALTY = 1e11
+_MAX_PENALTY = 1e11  # as in the code of t-SVD-MSC
 
 
 class Basis(Protocol):

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from manyview._arrays import Floats, unit_rows
+from manyview._arrays import Floats
+from manyview._checks import check_amount, check_choice, check_count
 from manyview._memory import require_memory
-from manyview.graph.eigen import graph_eigenvectors, spectral_embedding
-from manyview.graph.kmeans import kmeans
-from manyview.graph.partition import best_cuts
-from manyview.models.base import MultiViewClusterer, Problem, Solution, estimator
+from manyview.graph.eigen import spectral_embedding
+from manyview.models.base import MultiViewClusterer, estimator
 from manyview.models.jwhmsc import order_free, row_order
 from manyview.models.jwhmsc.admm import Objective, Schedule
-from manyview.models.options import check_amount, check_choice, check_count
+from manyview.models.problem import Problem, Solution
+from manyview.partition.consensus import best_cuts
+from manyview.partition.cuts import Graph
+from manyview.partition.spectral import basis_eigenvectors, cut_eigenvectors, spectral_clustering, spectral_cuts
 
 
 @estimator
@@ -51,6 +53,19 @@ class JWHMSC(MultiViewClusterer):
     residuals_ : ndarray of shape (n_iter_, 2)
         After each iteration, the largest misfit of X = XZ + E and of Z against its low-rank copy.
     n_iter_ : int
+
+    References
+    ----------
+    The article that names JWHMSC is in the Journal of Intelligent & Fuzzy Systems, doi:10.3233/JIFS-212316.
+    It builds on t-SVD-MSC (Xie et al., IJCV 2018), HLR-M2VS (Xie et al., IEEE Transactions on Cybernetics 2020)
+    and WTNNM (Gao et al., AAAI 2020).
+
+    Examples
+    --------
+    >>> import manyview as mv
+    >>> model = mv.JWHMSC(10, hyperedge_size=5).fit(mv.datasets.digits().take(slice(500)))
+    >>> model.labels_.shape, model.residuals_.shape[1]
+    ((500,), 2)
     """
 
     basis: Literal["graph", "row_order"] = "graph"
@@ -93,15 +108,15 @@ class JWHMSC(MultiViewClusterer):
         objective, schedule = self._objective(), self._schedule()
         if self.basis == "row_order":
             affinity, residuals = row_order.learn_affinity(fusion, objective, schedule)
-            embedding = unit_rows(graph_eigenvectors(affinity, n_clusters, rng)[1])
-            solution = Solution(kmeans(embedding, n_clusters, rng, restarts=20), embedding)
+            solution = Solution(*spectral_clustering(affinity, n_clusters, rng), fusion.plain_weights)
         else:
             fused = fusion.graph(n_clusters)
-            basis = order_free.basis_eigenvectors(fused, rng)
+            basis = basis_eigenvectors(fused.affinity, n_clusters, rng)
             affinity, residuals = order_free.learn_affinity(fusion, fused, basis, objective, schedule)
-            cuts, vectors = fused.cut(affinity, basis, rng, "JWHMSC", order_free.RESTARTS)
+            vectors = cut_eigenvectors(affinity, n_clusters, rng, basis)
+            cuts = spectral_cuts(Graph(fused.affinity), vectors, n_clusters, rng, restarts=order_free.RESTARTS)
             good = [cut.labels for cut in best_cuts(cuts)]
-            solution = Solution(good[0], spectral_embedding(vectors, good[0]), good)
+            solution = Solution(good[0], spectral_embedding(vectors, good[0]), fusion.weights, fused.affinity, good)
         self.residuals_: Floats = residuals
         self.n_iter_ = len(residuals)
         return solution

@@ -4,40 +4,32 @@ import numpy as np
 
 from manyview._arrays import TINY, Floats, Sparse, to_device, to_numpy, unit_rows
 from manyview.graph.affinity import rank_graph, symmetric
-from manyview.graph.eigen import graph_eigenvectors
-from manyview.graph.fusion import FusedGraph, Fusion, view_shares
+from manyview.graph.fusion import FusedGraph, Fusion
 from manyview.graph.hypergraph import hyper_laplacian
 from manyview.graph.neighbours import Neighbours, find_neighbours
-from manyview.graph.partition import EXTRA_EIGENVECTORS
+from manyview.inference.encoding import view_shares
 from manyview.models.jwhmsc.admm import Objective, Schedule, solve
 from manyview.models.jwhmsc.graph_basis import GraphBasis
 
+# Only neighbour ranks are read from the result, so it need not be exact.
 SCHEDULE = Schedule(penalty=0.5, tolerance=0.02, max_iter=30)
 RESTARTS = 6  # of k-means; more than AutoCluster's, as there is only this graph to cut
 REFERENCE_SAMPLES = 4000  # the error is a mean over samples, which lambda1 weighs as a sum over this many
 _VIEW_ENERGY = 50.0  # each view's sum of squares in the solver, which balances its two constraints
-_SPARE_FREQUENCIES = 3  # per cluster
-_MOST_SPARE_FREQUENCIES = 64
-
-
-def basis_eigenvectors(fused: FusedGraph, rng: np.random.Generator) -> Floats:
-    """Phi: several eigenvectors per cluster, but too few to rebuild single samples."""
-    spare = min(_SPARE_FREQUENCIES * fused.n_clusters, _MOST_SPARE_FREQUENCIES, fused.affinity.shape[0] // 8)
-    return graph_eigenvectors(fused.affinity, fused.n_clusters + max(spare, *EXTRA_EIGENVECTORS), rng)[1]
 
 
 def learn_affinity(
     fusion: Fusion, fused: FusedGraph, eigenvectors: Floats, objective: Objective, schedule: Schedule = SCHEDULE
 ) -> tuple[Sparse, Floats]:
     """The graph that joins samples whose coefficients are alike, and the solver's residuals."""
-    outlook, present, device = fusion.whitened, fusion.scores.present, fusion.device
+    whitened, present, device = fusion.whitened, fusion.encoded.present, fusion.device
     n_views, n_samples = present.shape
     scale = (_VIEW_ENERGY / n_samples) ** 0.5
     sizes = scale * np.sqrt(n_views * fusion.weights)
     basis = GraphBasis(
-        [to_device(points * float(size), device) for points, size in zip(outlook.points, sizes, strict=True)],
+        [to_device(points * float(size), device) for points, size in zip(whitened.points, sizes, strict=True)],
         to_device(eigenvectors, device),
-        [to_device(_roughness(found, eigenvectors, objective), device) for found in outlook.neighbours],
+        [to_device(_roughness(found, eigenvectors, objective), device) for found in whitened.neighbours],
     )
     # Both norms grow as the root of the number of views, and the hypergraph term as the number itself.
     error_weight = objective.error_weight * REFERENCE_SAMPLES / n_samples / scale * n_views**0.5

@@ -11,7 +11,7 @@ from manyview.graph.neighbours import top_k
 from manyview.models.jwhmsc.admm import Objective, Schedule, solve
 from manyview.models.jwhmsc.shrinkage import shrink_slices
 
-SCHEDULE = Schedule(penalty=1e-4, tolerance=1e-7, max_iter=200)
+SCHEDULE = Schedule(penalty=1e-4, tolerance=1e-7, max_iter=200)  # as published
 MATRICES_PER_VIEW = 14  # samples x samples, at the peak
 
 
@@ -60,11 +60,11 @@ class RowOrderBasis:
 
 
 def learn_affinity(fusion: Fusion, objective: Objective, schedule: Schedule = SCHEDULE) -> tuple[Floats, Floats]:
-    """The mean of |Z| + |Z'| over the views, and the solver's residuals."""
-    scores, n_views = fusion.scores, len(fusion.scores.views)
-    sizes = np.ones(n_views) if fusion.given_weights is None else np.sqrt(n_views * fusion.given_weights)
-    views = [unit_rows(view.astype(float)) * size for view, size in zip(scores.views, sizes, strict=True)]
+    """The weighted mean of |Z| + |Z'| over the views, and the solver's residuals."""
+    encoded, n_views = fusion.encoded, len(fusion.encoded.views)
+    sizes = np.sqrt(fusion.plain_weights / fusion.plain_weights.max())
+    views = [unit_rows(view.astype(float)) * size for view, size in zip(encoded.views, sizes, strict=True)]
     basis = RowOrderBasis(views, objective.hypergraph_weight, objective.hyperedge_size)
-    solved = solve(basis, scores.present, objective.error_weight, objective.thresholds(n_views), schedule)
-    mean = np.tensordot(sizes / sizes.sum(), np.abs(solved.coefficients), axes=1)
+    solved = solve(basis, encoded.present, objective.error_weight, objective.thresholds(n_views), schedule)
+    mean = np.tensordot(fusion.plain_weights, np.abs(solved.coefficients), axes=1)
     return mean + mean.T, solved.residuals

@@ -2,13 +2,19 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from manyview.models.base import MultiViewClusterer, Problem, Solution, estimator
+from manyview._checks import check_amount, check_choice, check_count
+from manyview.data.multiview import MultiView
+from manyview.models.base import MultiViewClusterer, estimator
+from manyview.models.conclusion import Conclusion, adopt
 from manyview.models.mvlnet.recipe import PRESETS, Recipe, paper_options
-from manyview.models.options import check_amount, check_choice, check_count
+from manyview.models.problem import Problem, Solution
+from manyview.preprocessing.encoders import LearnedView
+from manyview.preprocessing.ordering import RowOrder
 
-Value = TypeVar("Value")
+if TYPE_CHECKING:
+    from manyview.models.mvlnet.ranks import Ranks
 
 
 @estimator
@@ -55,6 +61,19 @@ class MvLNet(MultiViewClusterer):
     ----------
     loss_history_ : dict of str -> list of float
         The mean loss of each epoch, for each network trained.
+
+    References
+    ----------
+    Huang, Zhou, Zhu, Zhang, Lv and Peng, "Deep Spectral Representation Learning From Multi-View Data", IEEE
+    Transactions on Image Processing 30, 2021.
+
+    Examples
+    --------
+    >>> import manyview as mv
+    >>> data = mv.datasets.digits().take(slice(500))
+    >>> model = mv.MvLNet(10, n_components=12).fit(data)
+    >>> model.transform_view(data.views["pixels"], "pixels").shape
+    (500, 12)
     """
 
     n_components: int | None = None
@@ -81,17 +100,23 @@ class MvLNet(MultiViewClusterer):
         if self.n_components is not None:
             check_count("n_components", self.n_components)
 
-    def _agree(self, value: Value) -> Value:
+    def _ranks(self) -> "Ranks":
         from manyview.models.mvlnet.ranks import Ranks
 
-        return Ranks(self.distributed).first(value)
+        return Ranks(self.distributed)
+
+    def _learn_views(self, data: MultiView, order: RowOrder, scalings: dict[str, str]) -> list[LearnedView]:
+        return self._ranks().first(super()._learn_views(data, order, scalings))
+
+    def _conclude(self, problem: Problem, solution: Solution) -> Conclusion:
+        found = super()._conclude(problem, solution)
+        return adopt(self._ranks().first(found.model), problem.data) if self.distributed else found
 
     def _solve(self, problem: Problem) -> Solution:
         import joblib
 
         from manyview.models.mvlnet.pipeline import Modules, Pipeline
-        from manyview.models.mvlnet.ranks import Ranks
-        from manyview.models.mvlnet.training import Trainer
+        from manyview.models.mvlnet.training import Trainer, training_mode
 
         modules = Modules(
             self.n_components,
@@ -104,10 +129,10 @@ class MvLNet(MultiViewClusterer):
         )
         seed, path = int(problem.rng.integers(2**31)), None if self.checkpoint is None else Path(self.checkpoint)
         fingerprint = (
-            joblib.hash((modules, seed, problem.n_clusters, problem.scores, problem.fusion.weights)) if path else ""
+            joblib.hash((modules, seed, problem.n_clusters, problem.pool, problem.fusion.weights)) if path else ""
         )
-        trainer = Trainer(seed, problem.fusion.device, Ranks(self.distributed), path, fingerprint)
-        networks, cuts = Pipeline(problem, modules, trainer).run()
+        with training_mode():
+            trainer = Trainer(seed, problem.fusion.device, self._ranks(), path, fingerprint)
+            solution = Pipeline(problem, modules, trainer).run()
         self.loss_history_ = trainer.history
-        placed = networks(problem.fusion.scores)
-        return Solution(placed.labels, placed.embedding, cuts, placement=networks)
+        return solution

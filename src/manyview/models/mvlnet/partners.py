@@ -6,7 +6,7 @@ from manyview._arrays import Bools, Floats, Ints, Sparse
 from manyview.graph.affinity import edges
 from manyview.graph.neighbours import find_neighbours
 
-_DRAWS = 32
+_DRAWS = 32  # about as many as a sample is visited in training
 
 
 def graph_partners(graph: Sparse, rng: np.random.Generator) -> Ints:

@@ -2,36 +2,46 @@
 
 from dataclasses import dataclass
 
-from manyview._arrays import Array, to_numpy
+from torch import Tensor
+
+from manyview._arrays import to_numpy
+from manyview.inference.steps import Step
 
 
 @dataclass
 class Perceptron:
-    """ReLU between layers. Holds tensors in training, and NumPy arrays in a fitted model."""
+    """ReLU between layers."""
 
-    weights: list[Array]  # views x inputs x outputs
-    biases: list[Array]  # views x 1 x outputs
+    weights: list[Tensor]  # views x inputs x outputs
+    biases: list[Tensor]  # views x 1 x outputs
 
-    def __call__(self, rows: Array, views: slice | int = slice(None)) -> Array:
-        """Map views x samples x inputs, or the samples x inputs of one view."""
+    def __call__(self, rows: Tensor) -> Tensor:
+        """Map views x samples x inputs."""
         for depth, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
-            if depth:
-                rows = rows.relu() if hasattr(rows, "relu") else rows.clip(min=0)
-            rows = rows @ weight[views] + bias[views]
+            rows = (rows.relu() if depth else rows) @ weight + bias
         return rows
 
     @property
-    def parameters(self) -> list[Array]:
+    def parameters(self) -> list[Tensor]:
         return [*self.weights, *self.biases]
 
-    def then(self, mean: Array, transform: Array) -> "Perceptron":
+    def then(self, mean: Tensor | int, transform: Tensor) -> "Perceptron":
         """The same network followed by (x - mean) @ transform, which folds into its last layer."""
         return Perceptron(
             [*self.weights[:-1], self.weights[-1] @ transform],
             [*self.biases[:-1], (self.biases[-1] - mean) @ transform],
         )
 
-    def frozen(self) -> "Perceptron":
-        return Perceptron(
-            *([to_numpy(part.detach()).copy() for part in parts] for parts in (self.weights, self.biases))
-        )
+    def steps(self, view: int, n_inputs: int | None) -> list[Step]:
+        """One view's network for a fitted model, without the inputs that only pad it to the others' width."""
+        layers = [(weight[view], bias[view, 0]) for weight, bias in zip(self.weights, self.biases, strict=True)]
+        return layer_steps([(layers[0][0][:n_inputs], layers[0][1]), *layers[1:]])
+
+
+def layer_steps(layers: list[tuple[Tensor, Tensor]]) -> list[Step]:
+    """Weights, inputs x outputs, and biases, with ReLU between the layers."""
+    steps = []
+    for layer in layers:
+        weight, bias = (to_numpy(part.detach()).copy() for part in layer)
+        steps += [Step("positive_part"), Step("project", matrix=weight), Step("add", offsets=bias)]
+    return steps[1:]

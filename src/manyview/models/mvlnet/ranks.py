@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any, TypeVar
 
 import torch
@@ -17,6 +18,9 @@ Value = TypeVar("Value")
 @contextmanager
 def process_group(device: str) -> Iterator[str]:
     """Join the group that torchrun started, and give the device for this rank."""
+    # Optimisers import this module, which keeps hold of any group that exists by then. The group's threads would
+    # outlive `destroy_process_group`, and now and then abort the process as it exits.
+    import_module("torch.distributed.nn")
     on_gpu = device != "cpu" and torch.cuda.is_available()
     if on_gpu:
         torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)))

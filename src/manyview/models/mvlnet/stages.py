@@ -1,59 +1,19 @@
 """The three kinds of network that MvLNet trains: autoencoder, Siamese and embedding."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from manyview._arrays import Floats
-from manyview.data.encoding import Scores
-from manyview.graph.fusion import view_shares
-from manyview.graph.lens import Lens
 from manyview.models.mvlnet import losses
-from manyview.models.mvlnet.fitted import network_inputs
+from manyview.models.mvlnet.inputs import Inputs
 from manyview.models.mvlnet.orthogonal import OrthogonalLayer
 from manyview.models.mvlnet.perceptron import Perceptron
 from manyview.models.mvlnet.recipe import Recipe, Schedule
 from manyview.models.mvlnet.training import Trainer
 
-_ROWS_AT_ONCE = 8192
 _LEAST_AGREEMENT = 0.2  # clusters that only one view can tell apart must stay apart
 _ROWS_PER_OUTPUT = 3  # the orthogonal layer needs a batch well above its width
-
-
-@dataclass
-class Inputs:
-    """What the networks of all views are fed, padded with zeros to one width."""
-
-    rows: Tensor  # views x samples x columns
-    present: Tensor  # views x samples, 0 or 1
-    shares: Tensor  # views x samples, summing to 1 over the views
-    noise: Tensor  # views x 1 x columns
-
-    def __len__(self) -> int:
-        return self.rows.shape[1]
-
-    def take(self, samples: Tensor) -> "Inputs":
-        return Inputs(self.rows[:, samples], self.present[:, samples], self.shares[:, samples], self.noise)
-
-    def pick(self, samples: Tensor) -> tuple[Tensor, Tensor]:
-        """Rows and their presence, for sample numbers that are given per view or once for all."""
-        views = torch.arange(len(self.rows), device=samples.device)[:, None]
-        return self.rows[views, samples], self.present[views, samples]
-
-    @torch.no_grad()
-    def through(self, network: Perceptron) -> Tensor:
-        return torch.cat([network(block) for block in torch.split(self.rows, _ROWS_AT_ONCE, dim=1)], dim=1)
-
-
-def make_inputs(trainer: Trainer, lenses: list[Lens], scores: Scores, weights: Floats, noise: float) -> Inputs:
-    rows = network_inputs(lenses, scores)
-    widths = np.array([len(lens.gains) + 1 for lens in lenses])[:, None, None]
-    # The same noise per column would blur a narrow view more, as it has fewer columns to average over.
-    sizes = noise * (widths / 128) ** 0.25 * (np.arange(rows.shape[2]) < widths)
-    parts = (rows, scores.present, view_shares(weights, scores.present), sizes)
-    return Inputs(*(torch.as_tensor(part, dtype=torch.float32, device=trainer.device) for part in parts))
 
 
 def autoencoder_pair(trainer: Trainer, inputs: Inputs, widths: tuple[int, ...]) -> tuple[Perceptron, Perceptron]:
@@ -90,7 +50,7 @@ def train_siamese(trainer: Trainer, inputs: Inputs, partners: Tensor, recipe: Re
         strangers = trainer.draw(len(inputs), len(partners), len(anchors))
         rows, present = inputs.pick(torch.cat([_with_partners(trainer, anchors, partners), strangers], dim=1))
         outputs, present = (
-            network(trainer.jitter(rows, inputs.noise)).unflatten(1, (3, -1)),
+            torch.unflatten(network(trainer.jitter(rows, inputs.noise)), 1, (3, -1)),
             torch.unflatten(present, 1, (3, -1)),
         )
         pairs = losses.contrastive_loss(outputs[:, :1], outputs[:, 1:], alike)

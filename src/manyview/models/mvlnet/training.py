@@ -1,6 +1,7 @@
 """The loop that trains each of MvLNet's networks, with its loss history and checkpoints."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from io import BytesIO
 from itertools import pairwise
 from pathlib import Path
@@ -16,10 +17,22 @@ from manyview.models.mvlnet.perceptron import Perceptron
 from manyview.models.mvlnet.ranks import Ranks
 from manyview.models.mvlnet.recipe import Schedule
 
-_WEIGHT_DECAY = 0.5
+_WEIGHT_DECAY = 0.5  # strong, as a few hundred steps leave it little time to act
 _ALONE = Ranks()
-_SMALLEST_RATE = 1e-8
+_SMALLEST_RATE = 1e-8  # where the released code stops
 _CHECKPOINT_SIGNATURE = b"manyview checkpoint"
+
+
+@contextmanager
+def training_mode() -> Iterator[None]:
+    """Gradients on and float32 as the default, whatever the caller has set."""
+    default = torch.get_default_dtype()
+    torch.set_default_dtype(torch.float32)
+    try:
+        with torch.inference_mode(False), torch.enable_grad():
+            yield
+    finally:
+        torch.set_default_dtype(default)
 
 
 class Trainer:

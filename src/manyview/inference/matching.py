@@ -1,10 +1,12 @@
 """Match the views of new data to those that a model was fitted on."""
 
+from typing import Any
+
 import pandas as pd
 
-from manyview.data.encoding import ViewEncoder
 from manyview.data.multiview import MultiView, Views, named_views
 from manyview.errors import InputError
+from manyview.inference.encoding import ViewEncoder
 
 
 def match_views(encoders: list[ViewEncoder], views: Views) -> MultiView:
@@ -14,8 +16,8 @@ def match_views(encoders: list[ViewEncoder], views: Views) -> MultiView:
         given = named_views(views, list(known))
         expansions = [encoder.expansion for encoder in encoders if encoder.expansion]
         for name, view in given.items():
-            if name in known and (made := known[name].expansion) and made.text and isinstance(view, list | pd.Series):
-                given[name] = pd.Series(view).to_frame(made.text)
+            if name in known and (made := known[name].expansion) and made.text and _is_one_column(view):
+                given[name] = pd.DataFrame(view).set_axis([made.text], axis=1)
         columns = {column for view in given.values() if isinstance(view, pd.DataFrame) for column in view}
         text = [one.text for one in expansions if one.text and one.text in columns]
         categorical = [column for one in expansions for column in one.categorical if column in columns]
@@ -27,6 +29,10 @@ def match_views(encoders: list[ViewEncoder], views: Views) -> MultiView:
         if name not in known:
             names[name] = matches[0] if len(matches) == 1 else name
     return _checked(views.rename(names), known)
+
+
+def _is_one_column(view: Any) -> bool:
+    return isinstance(view, list) or (isinstance(view, pd.DataFrame) and view.shape[1] == 1)
 
 
 def _holds(data: MultiView, name: str, encoder: ViewEncoder) -> bool:

@@ -5,8 +5,7 @@ from scipy import sparse
 
 from manyview._arrays import Floats, Matrix
 
-_SPARE_AXES = 8
-_POWER_STEPS = 4
+_SPARE_AXES, _POWER_STEPS = 8, 4  # about what Halko, Martinsson and Tropp advise for a slowly falling spectrum
 _RANK_TOLERANCE = 1e-6  # relative variance that float32 products cannot tell from zero
 
 

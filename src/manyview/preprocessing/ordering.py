@@ -1,7 +1,7 @@
 """An order of the samples that depends on their content alone."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +10,23 @@ from scipy import sparse
 from manyview._arrays import Ints, Matrix, row_blocks
 from manyview._threads import thread_map
 from manyview.data.multiview import MultiView
-from manyview.data.pairwise import own_columns
+from manyview.preprocessing.pairwise import own_columns
 
-_REFINEMENTS = 4
+_REFINEMENTS = 4  # samples are told apart by what lies within this many links of them
 
 
-def content_order(data: MultiView, pairwise: Collection[str] = ()) -> tuple[Ints, Ints]:
-    """The distinct rows, sorted by a hash of their values, and each input row's place among them.
+class RowOrder(NamedTuple):
+    rows: Ints  # the input rows that a fit sees, in the order it sees them
+    places: Ints  # each input row's place among those
+    by_content: bool = True
+
+
+def given_order(data: MultiView) -> RowOrder:
+    return RowOrder(np.arange(len(data)), np.arange(len(data)), by_content=False)
+
+
+def content_order(data: MultiView, pairwise: Collection[str] = ()) -> RowOrder:
+    """The distinct rows, sorted by a hash of their values.
 
     A fit on these rows cannot see how the file was sorted. Their order is as good as random, so the first
     few are a fair sample. Copies of a sample count once: they would fill each other's neighbour lists.
@@ -34,9 +44,9 @@ def content_order(data: MultiView, pairwise: Collection[str] = ()) -> tuple[Ints
             keys[columns[columns >= 0]] = (hashes ^ hashes >> np.uint64(29) | np.uint64(1))[columns >= 0]
             hashes = hashes * np.uint64(0x9E3779B97F4A7C15) + _row_hashes(data.views[name], keys)
         rows = np.argsort(hashes, kind="stable")  # equal hashes need not be copies here
-        return rows, np.argsort(rows)
+        return RowOrder(rows, np.argsort(rows))
     _, rows, places = np.unique(hashes, return_index=True, return_inverse=True)
-    return rows, places
+    return RowOrder(rows, places)
 
 
 def _row_hashes(view: Matrix, keys: NDArray[np.uint64]) -> Any:

@@ -6,12 +6,13 @@ from scipy import sparse
 
 from manyview._arrays import TINY, Floats, Ints, Matrix
 from manyview._memory import require_memory
-from manyview.data.compression import principal_axes
 from manyview.data.multiview import MultiView
-from manyview.data.scaling import Scaler, fit_scaler
 from manyview.errors import InputError
+from manyview.inference.steps import Step, scale
+from manyview.preprocessing.pca import principal_axes
+from manyview.preprocessing.scaling import fit_scaling
 
-_WALK_STEPS = 8
+_WALK_STEPS = 8  # long enough to cross a community, short enough to stay in it
 
 
 def own_columns(data: MultiView, name: str) -> Ints:
@@ -28,7 +29,7 @@ def own_columns(data: MultiView, name: str) -> Ints:
     return np.where(present, columns, -1)
 
 
-def pairwise_axes(view: Matrix, columns: Ints, rows: Ints, kind: str, rank: int) -> tuple[Scaler, Floats]:
+def pairwise_axes(view: Matrix, columns: Ints, rows: Ints, kind: str, rank: int) -> tuple[list[Step], Floats]:
     """A scaling and axes that take a row of links, similarities or distances to the sample's coordinates."""
     columns = columns[rows]
     if kind != "graph":
@@ -39,20 +40,20 @@ def pairwise_axes(view: Matrix, columns: Ints, rows: Ints, kind: str, rank: int)
         )
     if kind != "kernel" and (view < 0).sum():
         raise InputError(f"A precomputed {kind} matrix cannot have negative entries.")
-    scaler = fit_scaler(view[rows], kind)
-    square = scaler(view[rows])[:, columns]
+    steps = fit_scaling(view[rows], kind)
+    square = scale(steps, view[rows]).astype(np.float32)[:, columns]
     if kind == "graph":
         vectors = _smooth_vectors(square, rank)
     else:
         vectors, squares = principal_axes(square, rank)
-        vectors = vectors / squares.astype(np.float32) ** 0.25  # the scores then have the kernel as their products
+        vectors = vectors / squares.astype(np.float32) ** 0.25  # the components then have the kernel as their products
     axes = np.zeros((view.shape[1], vectors.shape[1]), dtype=np.float32)
     axes[columns] = vectors
-    return scaler, axes
+    return steps, axes
 
 
 def _smooth_vectors(walk: Matrix, rank: int) -> Floats:
-    """The principal axes of where short random walks lead. A row's scores average them over its links."""
+    """The principal axes of where short random walks lead. A row's components average them over its links."""
     both = walk + walk.T + sparse.eye_array(walk.shape[0], dtype=np.float32)
     lazy = sparse.csr_array(both / (both.sum(axis=1)[:, None] + TINY)).astype(np.float32)
     reached = np.random.default_rng(0).standard_normal((walk.shape[0], 4 * rank), dtype=np.float32)

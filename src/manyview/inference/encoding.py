@@ -1,0 +1,116 @@
+"""From raw views to their principal components."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from manyview._arrays import TINY, Bools, Floats, Ints, Matrix, row_blocks
+from manyview._threads import thread_map
+from manyview.data.expansion import Expansion
+from manyview.data.multiview import MultiView
+from manyview.errors import InputError, some
+from manyview.inference.steps import Step, apply, keep_zeros, scale
+
+
+@dataclass
+class EncodedViews:
+    """The principal components of each view of some samples. This is what graphs and solvers work on."""
+
+    views: list[Floats]  # zero where the sample lacks the view
+    present: Bools  # views x samples
+
+    def __len__(self) -> int:
+        return int(self.present.shape[1])
+
+    def take(self, rows: Any) -> "EncodedViews":
+        return EncodedViews([view[rows] for view in self.views], self.present[:, rows])
+
+    def through(self, steps: list[list[Step]]) -> list[Floats]:
+        """Each view after its own steps, and zero where a sample lacks it."""
+        results = []
+        for own, view, has in zip(steps, self.views, self.present, strict=True):
+            result = apply(own, view[has])
+            if not has.all():
+                result, known = np.zeros((len(has), result.shape[1]), dtype=result.dtype), result
+                result[has] = known
+            results.append(result)
+        return results
+
+
+def view_shares(weights: Floats, present: Bools) -> Floats:
+    """Views x samples: the weights, spread over the views that each sample has."""
+    shares = present * (weights[:, None] + TINY)
+    return np.asarray(shares / shares.sum(axis=0), dtype=np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class ViewEncoder:
+    """How one view is read: its columns, the steps that scale them, and its principal axes."""
+
+    name: str
+    columns: list[str] | None
+    expansion: Expansion | None
+    scaling: str  # only a name to show; the steps do the work
+    steps: list[Step]
+    axes: Floats
+    zeros_mean_absent: bool  # as for a document without words
+
+    def match_columns(self, data: MultiView) -> Ints | slice:
+        """Where this encoder's columns stand in new data; -1 for a word or category that does not occur."""
+        given, width = data.columns.get(self.name), data.views[self.name].shape[1]
+        if self.columns is None or given is None:
+            if width != len(self.axes):
+                raise InputError(
+                    f"View {self.name!r} has {width} columns, but the model was fitted on {len(self.axes)}."
+                )
+            return slice(None)
+        places = given.astype(str).get_indexer(pd.Index(self.columns))
+        absent = [self.columns[at] for at in np.flatnonzero(places < 0)]
+        if absent := [column for column in absent if not (self.expansion and self.expansion.made(column))]:
+            raise InputError(f"View {self.name!r} lacks columns that the model needs: {some(absent)}.")
+        return slice(None) if np.array_equal(places, np.arange(width)) else places
+
+    def __call__(self, rows: Matrix) -> tuple[Floats, Bools]:
+        """The rows' principal components, and which rows say anything."""
+        components = scale(self.steps, rows).astype(np.float32) @ self.axes
+        return components, (abs(rows) > 0).sum(axis=1) > 0 if self.zeros_mean_absent else np.ones(rows.shape[0], bool)
+
+
+def encode(encoders: list[ViewEncoder], data: MultiView, rows: Ints) -> EncodedViews:
+    """Encode the given rows block by block, so that a large view is never copied whole."""
+    views = [np.zeros((len(rows), encoder.axes.shape[1]), dtype=np.float32) for encoder in encoders]
+    given = np.zeros((len(encoders), len(rows)), dtype=bool)
+    informative = given.copy()
+
+    def encode_block(job: tuple[int, Ints | slice, slice]) -> None:
+        number, columns, block = job
+        encoder = encoders[number]
+        values = pick_columns(data.views[encoder.name][rows[block]], columns)
+        views[number][block], informative[number, block] = encoder(values)
+
+    jobs = []
+    for number, encoder in enumerate(encoders):
+        if encoder.name in data.views:
+            given[number] = data.present[encoder.name][rows]
+            view, columns = data.views[encoder.name], encoder.match_columns(data)
+            stays_sparse = sparse.issparse(view) and keep_zeros(encoder.steps)
+            width = view.nnz // len(data) + encoder.axes.shape[1] if stays_sparse else view.shape[1]
+            jobs += [(number, columns, block) for block in row_blocks(len(rows), width)]
+    for lost in np.flatnonzero(~given.any(axis=0))[:1]:
+        raise InputError(f"Sample {str(data.ids[rows[lost]])!r} has no values in any view. Remove it.")
+    thread_map(encode_block, jobs)
+    informative &= given
+    present = informative | (given & ~informative.any(axis=0))  # a wholly blank sample is still a sample
+    for view, has_view in zip(views, present, strict=True):
+        view[~has_view] = 0
+    return EncodedViews(views, present)
+
+
+def pick_columns(rows: Matrix, columns: Ints | slice) -> Matrix:
+    if isinstance(columns, slice):
+        return rows
+    picked = rows[:, columns]
+    return picked if columns.min() >= 0 else picked * (columns >= 0)

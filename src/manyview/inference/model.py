@@ -1,0 +1,140 @@
+"""The fitted model: a plain value that holds what new samples need."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from manyview._arrays import Floats, Ints, row_blocks
+from manyview._checks import check_choice
+from manyview._progress import track
+from manyview._threads import thread_map
+from manyview.data.multiview import MultiView, Views
+from manyview.errors import InputError
+from manyview.inference.encoding import EncodedViews, ViewEncoder, encode
+from manyview.inference.extension import Extension, Outputs
+from manyview.inference.matching import match_views
+from manyview.inference.outliers import Ellipsoids, outlier_scores
+
+_ROWS_AT_ONCE = 50_000  # bounds the memory that encoded rows take
+_TYPICAL_WIDTH = 1024  # of an extension's kernel or hidden layers, by which rows are cut into blocks
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FittedModel:
+    """What `fit` leaves in an estimator's `model_`, and what `manyview.load` returns.
+
+    It places new samples as the estimator does, and has the estimator's fitted attributes, apart from `ids_`,
+    `embedding_` and `confidence_`. `sklearn.base.clone` turns it into a new estimator with the same options.
+    """
+
+    encoders: list[ViewEncoder]
+    view_weights_: Floats
+    extension: Extension
+    ellipsoids: list[Ellipsoids]
+    clusters: Ints  # the cluster number of each of the extension's groups
+    method: str = ""
+    options: dict[str, Any] = field(default_factory=dict)
+    record: dict[str, Any] = field(default_factory=dict)  # attributes that describe the fit, and place nothing
+
+    def predict(self, views: Views) -> Ints:
+        """The cluster of each new sample. Views may be left out: None in a list, or no key in a dict."""
+        (groups,) = self.collect(self.prepare(views), lambda _, outputs: [outputs.support.argmax(axis=1)])
+        return np.asarray(self.clusters[groups])
+
+    def assign(self, views: Views) -> pd.DataFrame:
+        """As `predict`, in a table by id, with a confidence and a flag on the samples that fit no cluster."""
+
+        def columns(encoded: EncodedViews, outputs: Outputs) -> list[Any]:
+            groups, confidence = best_groups(outputs)
+            far = outlier_scores(self.ellipsoids, self.view_weights_, encoded, groups)
+            return [self.clusters[groups], confidence / np.maximum(far, 1) ** 2, far > 1]
+
+        data = self.prepare(views)
+        table = dict(zip(("cluster", "confidence", "outlier"), self.collect(data, columns), strict=True))
+        return pd.DataFrame(table, pd.Index(data.ids, name="id"))
+
+    def transform(self, views: Views) -> Floats:
+        """New samples in the space of `embedding_`, from any subset of the views."""
+        return np.asarray(self.collect(self.prepare(views), lambda _, outputs: [outputs.embedding])[0])
+
+    def transform_shared(self, views: Views) -> Floats:
+        """New samples in the space that all views share, where samples with different views can be compared."""
+        return np.asarray(self.collect(self.prepare(views), lambda _, outputs: [outputs.shared])[0])
+
+    def transform_view(self, X: Any, view: str | int) -> Floats:
+        """The rows of one view, given by name or position, in the space that all views share."""
+        names = self.view_names_
+        by_position = isinstance(view, int | np.integer) and -len(names) <= view < len(names)
+        return self.transform_shared({names[int(view)] if by_position else check_choice("The view", view, names): X})
+
+    def prepare(self, views: Views) -> MultiView:
+        """New data as a MultiView, under the model's names for its views."""
+        return match_views(self.encoders, views)
+
+    def collect(self, data: MultiView, pick: Callable[[EncodedViews, Outputs], list[Any]]) -> list[Any]:
+        """What `pick` takes from the extension's outputs. Only that is held for all samples at once."""
+        results: list[Any] = []
+
+        def place(block: EncodedViews) -> list[Any]:
+            return pick(block, self.extension(block, self.view_weights_))
+
+        for start in track(range(0, len(data), _ROWS_AT_ONCE), "Placing samples"):
+            encoded = encode(self.encoders, data, np.arange(start, min(start + _ROWS_AT_ONCE, len(data))))
+            blocks = row_blocks(len(encoded), _TYPICAL_WIDTH)
+            for rows, parts in zip(blocks, thread_map(place, map(encoded.take, blocks)), strict=True):
+                results = results or [np.empty((len(data), *part.shape[1:]), dtype=part.dtype) for part in parts]
+                for result, part in zip(results, parts, strict=True):
+                    result[start:][rows] = part
+        return results
+
+    @property
+    def view_names_(self) -> list[str]:
+        return [encoder.name for encoder in self.encoders]
+
+    def attributes(self) -> dict[str, Any]:
+        """All fitted attributes, by name."""
+        expansions = [encoder.expansion for encoder in self.encoders if encoder.expansion]
+        return self.record | {
+            "view_names_": self.view_names_,
+            "view_weights_": self.view_weights_,
+            "scalings_": {encoder.name: encoder.scaling for encoder in self.encoders},
+            "text_columns_": [one.text for one in expansions if one.text],
+            "categorical_columns_": [column for one in expansions for column in one.categorical],
+            "n_features_in_": sum(len(encoder.axes) for encoder in self.encoders),
+        }
+
+    def __getattr__(self, name: str) -> Any:
+        known = {} if name.startswith("_") else self.options | self.attributes()
+        if name not in known:
+            raise AttributeError(f"A fitted model has no {name!r}. It holds only what new samples need.")
+        return known[name]
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The options that it was fitted with."""
+        return dict(self.options)
+
+    def __sklearn_clone__(self) -> Any:
+        return type(import_module("manyview.methods").make_method(self.method))(**self.options)
+
+    def __repr__(self) -> str:
+        return f"FittedModel({self.method}; {len(set(self.clusters))} clusters; views {', '.join(self.view_names_)})"
+
+
+def best_groups(outputs: Outputs) -> tuple[Ints, Floats]:
+    """Each sample's group, and its support from 0 to 1."""
+    return outputs.support.argmax(axis=1), np.clip(outputs.support.max(axis=1), 0, 1)
+
+
+def as_fitted(model: Any) -> FittedModel:
+    """The fitted model itself, or the one that an estimator holds."""
+    if not isinstance(fitted := getattr(model, "model_", model), FittedModel):
+        if not hasattr(model, "fit"):
+            raise InputError(f"A fitted manyview model is needed, not {type(model).__name__}.")
+        from sklearn.exceptions import NotFittedError
+
+        raise NotFittedError(f"This {type(model).__name__} is not a fitted manyview model. Call fit first.")
+    return fitted

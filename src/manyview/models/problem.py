@@ -1,0 +1,64 @@
+"""What a method is given, and what it gives back."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from manyview._arrays import Floats, Ints, Sparse
+from manyview.data.multiview import MultiView
+from manyview.graph.fusion import Fusion
+from manyview.graph.landmarks import choose_landmarks
+from manyview.inference.encoding import EncodedViews, encode
+from manyview.inference.extension import Extension
+from manyview.partition.count import ClusterCount, count_clusters
+from manyview.preprocessing.encoders import LearnedView
+from manyview.preprocessing.ordering import RowOrder
+
+_POOL_ROWS = 200_000  # landmarks and networks draw on at most this many samples, which bounds memory
+
+
+class Problem:
+    """Distinct samples, encoded. `pool` is all of them or, if they are very many, a fair sample.
+
+    Graphs are built on the landmarks, which are all of the pool unless that is large.
+    """
+
+    def __init__(
+        self,
+        data: MultiView,
+        order: RowOrder,
+        views: list[LearnedView],
+        weights: Floats | None,
+        n_clusters: int | None,
+        device: str,
+        rng: np.random.Generator,
+    ):
+        self.data, self.order, self._asked = data, order, n_clusters
+        # Apart, so that asking for the number of clusters that was chosen gives the same fit.
+        self.rng, self._counting_rng = rng.spawn(2)
+        self.encoders = [view.encoder for view in views]
+        self.pool: EncodedViews = encode(self.encoders, data, order.rows[:_POOL_ROWS])
+        self.landmarks = choose_landmarks(self.pool, self.rng) if order.by_content else np.arange(len(self.pool))
+        self.fusion = Fusion(self.pool.take(self.landmarks), np.array([v.structure for v in views]), weights, device)
+
+    @cached_property
+    def count(self) -> ClusterCount:
+        return ClusterCount(self._asked) if self._asked else count_clusters(self.fusion, self._counting_rng)
+
+    @property
+    def n_clusters(self) -> int:
+        return self.count.n_clusters
+
+
+@dataclass
+class Solution:
+    """What a method finds for the landmarks."""
+
+    labels: Ints
+    embedding: Floats
+    view_weights: Floats  # those that the method used
+    affinity: Sparse | None = None  # the graph that confidence is measured on; by default the views' own graphs
+    alternatives: list[Ints] = field(default_factory=list)  # other partitions that were nearly as good
+    explanation: str = ""
+    extension: Extension | None = None  # for a method that has its own way to place new samples

@@ -1,0 +1,1 @@
+"""Learn how each view is scaled, compressed and whitened."""

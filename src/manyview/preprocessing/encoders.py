@@ -1,0 +1,105 @@
+"""Learn a view's encoder: the columns to keep, their scaling and their principal axes."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from manyview._arrays import TINY, Floats, Ints, Matrix, row_blocks
+from manyview._memory import require_memory
+from manyview.data.expansion import Expansion
+from manyview.data.multiview import MultiView
+from manyview.errors import InputError
+from manyview.inference.encoding import ViewEncoder
+from manyview.inference.steps import scale
+from manyview.preprocessing.pairwise import own_columns, pairwise_axes
+from manyview.preprocessing.pca import principal_axes
+from manyview.preprocessing.scaling import PAIRWISE, choose_scaling, fit_scaling
+
+DEFAULT_RANK = 128  # room for a hundred clusters, while neighbour search stays quick
+_SAMPLE_CELLS = 2**23  # a larger view is learned from a sample of this many cells, which takes 64 MB
+_SAMPLE_ROWS = 4096  # but from no fewer rows, so that each of 128 axes has 32
+_ZEROS_MEAN_ABSENT = ("tfidf", "counts", "histogram", "unit", "graph")
+
+
+class LearnedView(NamedTuple):
+    encoder: ViewEncoder
+    structure: float  # the share of variance beyond what independent columns would show
+
+
+def scaling_of(data: MultiView, name: str, order: Ints) -> str:
+    """The scaling that suits a view, judged by the first rows of `order` that have it."""
+    if name in data.expansions:
+        return data.expansions[name].scaling
+    view, rows = data.views[name], order[data.present[name][order]]
+    return choose_scaling(view[rows[: _sample_size(view.shape[1]) // 4]]) if len(rows) else "standard"
+
+
+def learn_view(data: MultiView, name: str, order: Ints, scaling: str, max_rank: int | None) -> LearnedView:
+    """Learn a view's scaling and axes from the first rows of `order` that have it."""
+    view, rows = data.views[name], order[data.present[name][order]]
+    if len(rows) == 0:
+        raise InputError(f"View {name!r} is empty: every row is NaN. Leave it out.")
+    expansion, names = data.expansions.get(name), data.columns.get(name)
+    scaling = scaling_of(data, name, order) if scaling == "auto" else scaling
+    if expansion and names is not None:
+        kept = _shared_columns(name, view, names, expansion)
+        view, names = view[:, kept], names[kept]
+    rank = min(len(rows), view.shape[1]) if max_rank is None else max_rank
+    require_memory(
+        16 * view.shape[1] * min(rank, len(rows)), f"View {name!r}, with {view.shape[1]:,} columns,", "Lower max_rank."
+    )
+    if scaling in PAIRWISE:
+        steps, axes = pairwise_axes(view, own_columns(data, name), rows, scaling, rank)
+        structure = 1.0
+    else:
+        sample = view[sample_rows(view, rows, scaling)]
+        steps = fit_scaling(sample, scaling)
+        axes, structure = _fit_axes(scale(steps, sample).astype(np.float32), rank)
+    if axes.shape[1] == 0:
+        axes = np.zeros((view.shape[1], 1), dtype=np.float32)
+    columns = None if names is None else list(map(str, names))
+    encoder = ViewEncoder(name, columns, expansion, scaling, steps, axes, scaling in _ZEROS_MEAN_ABSENT)
+    return LearnedView(encoder, structure)
+
+
+def _shared_columns(name: str, view: Matrix, names: "pd.Index[Any]", expansion: Expansion) -> Ints:
+    """Without the words and categories of a single sample, which link nothing and may name someone."""
+    made = np.array([expansion.made(str(column)) for column in names])
+    kept = np.flatnonzero(~made | ((view > 0).sum(axis=0) > 1))
+    if len(kept) == 0:
+        raise InputError(f"No word or category of {name!r} occurs in two samples, so it links none. Leave it out.")
+    return kept
+
+
+def _fit_axes(scaled: Matrix, rank: int) -> tuple[Floats, float]:
+    if sparse.issparse(scaled) and scaled.nnz > 0.1 * np.prod(scaled.shape):
+        scaled = scaled.toarray()
+    axes, variances = principal_axes(scaled, rank + 1)
+    if len(variances) > rank:
+        # As in probabilistic PCA, the first axis left out sets the noise level; weak axes fade gradually.
+        axes = axes[:, :rank] * np.sqrt(1 - variances[rank] / variances[:rank] + 1e-3).astype(np.float32)
+    return axes, _structure(scaled, variances)
+
+
+def sample_rows(view: Matrix, rows: Ints, scaling: str) -> Ints:
+    """As many of the first rows as are needed to learn about the view."""
+    row_cells = _count_nonzero(view) / max(len(rows), 1) if scaling in ("tfidf", "unit") else view.shape[1]
+    return rows[: _sample_size(row_cells)]
+
+
+def _sample_size(row_cells: float) -> int:
+    return max(_SAMPLE_ROWS, int(_SAMPLE_CELLS / max(row_cells, 1)))
+
+
+def _count_nonzero(view: Matrix) -> int:
+    cells = view.data if sparse.issparse(view) else view
+    return sum(int(np.count_nonzero(abs(cells[rows]) > 0)) for rows in row_blocks(len(cells), cells[:1].size))
+
+
+def _structure(scaled: Matrix, variances: Floats) -> float:
+    n_rows, n_columns = scaled.shape
+    total = float(np.linalg.norm(scaled.data if sparse.issparse(scaled) else scaled)) ** 2 / n_rows
+    noise_edge = total / n_columns * (1 + np.sqrt(n_columns / n_rows)) ** 2  # Marchenko and Pastur
+    return float(np.maximum(variances - noise_edge, 0).sum() / (total + TINY))

@@ -1,0 +1,138 @@
+"""Format 2, as docs/model-file.md describes it. Every name in a file is spelled out here or is a step's."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from manyview.data.expansion import Expansion
+from manyview.inference.encoding import ViewEncoder
+from manyview.inference.extension import Extension, NearestCentroid, Regression
+from manyview.inference.model import FittedModel, as_fitted
+from manyview.inference.outliers import Ellipsoids
+from manyview.inference.steps import Step
+from manyview.models.mvlnet.recipe import Recipe, Schedule
+from manyview.storage.container import Texts
+from manyview.tasks.index import SearchIndex
+
+_SETTINGS = {"recipe": Recipe, "schedule": Schedule}
+
+
+def write(model: Any) -> dict[str, Any]:
+    if isinstance(model, SearchIndex):
+        ids = model.ids if model.ids.dtype.kind in "iuf" else Texts(model.ids.tolist())
+        return write(model.model) | {"gallery": {"ids": ids, "points": model.points}}
+    model = as_fitted(model)
+    extension, details = model.extension, getattr(model.extension, "details", None)
+    views = [
+        _write_encoder(encoder)
+        | {
+            "weight": model.view_weights_[at],
+            "output_steps": _write_steps(extension.steps[at]),
+            "detail_steps": details and _write_steps(details[at]),
+            "outliers": {"means": outliers.means, "precision": outliers.precision, "widths": outliers.widths},
+        }
+        for at, (encoder, outliers) in enumerate(zip(model.encoders, model.ellipsoids, strict=True))
+    ]
+    # A generator's state and a path on this computer mean nothing to whoever gets the file.
+    options = {
+        name: _write_value(None if name == "checkpoint" or isinstance(value, np.random.RandomState) else value)
+        for name, value in sorted(model.options.items())
+    }
+    record = model.record | {"labels_": model.labels_.astype(np.min_scalar_type(model.n_clusters_))}
+    return {
+        "method": model.method,
+        "options": options,
+        "views": views,
+        "readout": _write_readout(extension),
+        "clusters": model.clusters,
+        "record": {name.removesuffix("_"): _write_value(value) for name, value in record.items()},
+    }
+
+
+def read(tree: dict[str, Any]) -> FittedModel | SearchIndex:
+    views = tree["views"]
+    record = {f"{name}_": _read_value(value) for name, value in tree["record"].items()}
+    model = FittedModel(
+        [_read_encoder(view) for view in views],
+        np.array([view["weight"] for view in views]),
+        _read_extension(tree["readout"], views),
+        [Ellipsoids(*(view["outliers"][key] for key in ("means", "precision", "widths"))) for view in views],
+        tree["clusters"],
+        tree["method"],
+        {name: _read_value(value) for name, value in tree["options"].items()},
+        record | {"labels_": record["labels_"].astype(np.intp)},
+    )
+    if "gallery" not in tree:
+        return model
+    ids = tree["gallery"]["ids"]
+    return SearchIndex(model, np.array(ids, dtype=object) if isinstance(ids, list) else ids, tree["gallery"]["points"])
+
+
+def _write_encoder(encoder: ViewEncoder) -> dict[str, Any]:
+    made = encoder.expansion
+    return {
+        "name": encoder.name,
+        "columns": None if encoder.columns is None else Texts(encoder.columns),
+        "made_from": made and {"text": made.text, "categorical": made.categorical},
+        "scaling": encoder.scaling,
+        "scaling_steps": _write_steps(encoder.steps),
+        "axes": encoder.axes,
+        "zeros_mean_absent": encoder.zeros_mean_absent,
+    }
+
+
+def _read_encoder(view: dict[str, Any]) -> ViewEncoder:
+    made = view["made_from"] and Expansion(view["made_from"]["text"], view["made_from"]["categorical"])
+    steps = _read_steps(view["scaling_steps"])
+    return ViewEncoder(
+        view["name"], view["columns"], made, view["scaling"], steps, view["axes"], view["zeros_mean_absent"]
+    )
+
+
+def _write_readout(extension: Extension) -> dict[str, Any]:
+    if isinstance(extension, Regression):
+        return {"kind": "regression", "groups": extension.n_groups}
+    return {"kind": "nearest_centroid", "centroids": extension.centroids, "joint_length": extension.joint_length}
+
+
+def _read_extension(readout: dict[str, Any], views: list[dict[str, Any]]) -> Extension:
+    steps = [_read_steps(view["output_steps"]) for view in views]
+    if readout["kind"] == "regression":
+        return Regression(steps, readout["groups"])
+    details = views[0]["detail_steps"] and [_read_steps(view["detail_steps"]) for view in views]
+    return NearestCentroid(steps, readout["centroids"], details, readout["joint_length"])
+
+
+def _write_steps(steps: list[Step]) -> list[dict[str, Any]]:
+    return [{"step": step.operation, **step.parameters} for step in steps]
+
+
+def _read_steps(steps: list[dict[str, Any]]) -> list[Step]:
+    return [Step(step.pop("step"), **step) for step in map(dict, steps)]
+
+
+def _write_value(value: Any) -> Any:
+    """Options and the record hold a few types that JSON lacks."""
+    for tag, kind in _SETTINGS.items():
+        if isinstance(value, kind):
+            return {tag: {one.name: _write_value(getattr(value, one.name)) for one in fields(kind)}}
+    if isinstance(value, Mapping):
+        return {"dict": [[key, _write_value(item)] for key, item in value.items()]}
+    if isinstance(value, tuple):
+        return {"tuple": _write_value(list(value))}
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        return value
+    is_list = isinstance(value, list | range | np.ndarray | pd.Series | pd.Index)
+    return [_write_value(item) for item in value] if is_list else value
+
+
+def _read_value(node: Any) -> Any:
+    if not isinstance(node, dict):
+        return [_read_value(item) for item in node] if isinstance(node, list) else node
+    ((tag, content),) = node.items()
+    if tag in _SETTINGS:
+        return _SETTINGS[tag](**{name: _read_value(item) for name, item in content.items()})
+    return {"dict": dict, "tuple": tuple}[tag](_read_value(content))
