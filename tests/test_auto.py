@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 import manyview as mv
+from tests import shapes
 from tests.conftest import accuracy, planted, shuffled
 
 
@@ -38,7 +40,8 @@ def test_data_without_clusters_gives_one_and_says_why(kind, seed):
     }[kind]
     model = mv.AutoCluster().fit([draw(10), draw(30)])
     assert not model.labels_.any()
-    assert "Gaussian cloud" in model.explanation_
+    assert model.verdict_ == "none"
+    assert "one cloud" in model.explanation_
 
 
 @pytest.mark.parametrize("n_real", [1, 2])
@@ -54,6 +57,89 @@ def test_views_that_each_tell_half_are_combined():
     (first, _), one = planted(n=400, k=2, seed=1)
     (_, second), other = planted(n=400, k=2, seed=2)
     assert accuracy(2 * one + other, mv.AutoCluster(4).fit_predict([first, second])) > 0.98
+
+
+@pytest.mark.parametrize("shape", shapes.SHAPES, ids=lambda shape: shape.__name__)
+def test_plain_shapes_come_out_right_in_nine_draws_of_ten(shape):
+    def is_right(seed):
+        views, labels = shape(np.random.default_rng(seed))
+        model, k = mv.AutoCluster().fit(views), len(set(labels))
+        right = model.n_clusters_ == k and accuracy(labels, model.labels_) > 0.95
+        return right and model.verdict_ == ("clear" if k > 1 else "none")
+
+    assert sum(map(is_right, range(1000, 1020))) >= 18
+
+
+@pytest.mark.parametrize("shape", [shapes.small_distant_group, shapes.moons, shapes.identical_rows, shapes.checklist])
+def test_plain_shapes_come_out_right_with_the_number_given(shape):
+    views, labels = shape(np.random.default_rng(0))
+    model = mv.AutoCluster(len(set(labels))).fit(views)
+    assert accuracy(labels, model.labels_) > 0.95
+    assert accuracy(labels, model.predict(views)) > 0.95
+
+
+def test_a_small_distant_group_is_found_beside_rich_structure():
+    view = mv.datasets.digits().views["outline"][:900]
+    far = view.mean(axis=0) + 20 * view.std(axis=0) + 0.2 * view.std(axis=0) * planted(n=8, widths=(32,))[0][0]
+    for model in (mv.AutoCluster(), mv.AutoCluster(10)):
+        labels = model.fit_predict(np.r_[view, far])
+        assert_array_equal(np.flatnonzero(labels == labels[-1]), np.arange(900, 908))
+
+
+def test_a_narrow_view_and_a_copied_one_do_not_outvote_a_rich_one():
+    (rich, _), labels = planted(n=400, widths=(60, 2), noise=2)
+    other = np.random.default_rng(1).normal(size=(400, 2))
+    assert accuracy(labels, mv.AutoCluster(3).fit_predict([rich, other])) > 0.95
+    first, second = planted(noise=1)[0]
+    assert_allclose(mv.AutoCluster(3).fit([first, second, second]).view_weights_, [0.5, 0.25, 0.25], atol=0.06)
+
+
+def test_the_verdict_is_given_with_the_number_too():
+    noise, views = np.random.default_rng(0).normal(size=(500, 10)), planted(n=300)[0]
+    model = mv.AutoCluster(5).fit(noise)
+    assert model.verdict_ == "none"
+    assert max(model.confidence_.max(), model.assign(noise)["confidence"].max()) < 0.21
+    assert [mv.AutoCluster(k).fit(views).verdict_ for k in (1, 2, 3, 7)] == ["weak", "clear", "clear", "weak"]
+    assert mv.AutoCluster(4).fit(planted(n=900, k=4, noise=2.2)[0]).verdict_ == "weak"
+
+
+def test_mispaired_and_outvoted_views_are_named():
+    (first, second), _ = planted(n=300)
+    assert mv.AutoCluster().fit([first, second]).warnings_ == []
+    assert "The views agree no more than chance" in mv.AutoCluster().fit([first, second[::-1]]).warnings_[0]
+    unpaired, outvoted = mv.AutoCluster(3).fit({"a": first, "b": second, "c": second[::-1]}).warnings_
+    assert unpaired.startswith("View 'c' agrees with the others no more than chance")
+    assert outvoted.startswith("View 'c' has clear clusters of its own")
+
+
+@pytest.mark.parametrize("source", ["digits", "blobs"])
+def test_levels_nest_and_each_can_be_asked_for(source, tmp_path):
+    data = mv.datasets.digits().take(slice(700)) if source == "digits" else mv.MultiView(planted(n=400, k=12)[0])
+    model = mv.AutoCluster().fit(data)
+    mv.save(model, tmp_path / "model")
+    levels, loaded = model.levels_, mv.load(tmp_path / "model")
+    assert 2 < levels.shape[1] <= 5
+    assert list(levels.nunique()) == list(levels.columns) == sorted(levels.columns)
+    assert_array_equal(levels[model.n_clusters_], model.labels_)
+    assert_array_equal(loaded.levels_, levels)
+    placed = pd.DataFrame({k: loaded.predict(data, level=k) for k in levels}, levels.index)
+    assert (placed == levels).mean().min() > 0.85
+    for table in (levels, placed):
+        assert len(table.drop_duplicates()) == table.iloc[:, -1].nunique()
+    for k in levels:
+        assert_array_equal(mv.AutoCluster(k).fit_predict(data), levels[k])
+    with pytest.raises(mv.InputError, match="no level 99"):
+        model.predict(data, level=99)
+
+
+def test_a_new_topic_is_flagged_though_the_axes_never_saw_it(real):
+    data = shuffled(mv.read(real / "more/bbc-minilm.mat"))
+    old, new, topic = data.take(slice(1000)), data.take(slice(1000, None)), data.labels[0]
+    model = mv.AutoCluster().fit(old.take(old.labels != topic))
+    flagged = model.assign(new)["outlier"]
+    assert flagged[new.labels == topic].mean() > 0.5
+    assert flagged[new.labels != topic].mean() < 0.04
+    assert model.assign([np.zeros((1, 384)), None])["outlier"].all()
 
 
 def test_samples_do_not_group_by_the_views_they_lack():

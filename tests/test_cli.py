@@ -21,9 +21,11 @@ def snapshot(folder):
 @pytest.mark.parametrize("method", ["auto", "jwhmsc", "gmc"])
 def test_cluster_prints_a_summary_and_writes_what_python_finds(folder, method):
     printed = run(f"cluster {FILES} --labels kinds.csv -k 3 --method {method} -o out").stdout
-    assert all(part in printed for part in ("180 samples", "protein", "standard", "60, 60, 60", "ACC 100.0"))
+    assert all(
+        part in printed for part in ("180 samples", "protein", "centred", "Clear clusters", "60, 60, 60", "ACC 100.0")
+    )
     table, summary = pd.read_csv("out/labels.csv"), json.loads((folder / "out/run.json").read_text())
-    assert list(table) == ["id", "cluster", "confidence"]
+    assert list(table)[:3] == ["id", "cluster", "confidence"]
     assert (
         table["cluster"].tolist()
         == getattr(mv.baselines if method == "gmc" else mv, summary["method"])(3)
@@ -46,7 +48,7 @@ def test_options_reach_the_model(folder):
     assert (summary["n_clusters"], summary["options"]["tensor_weight"]) == (3, 2)
     assert [(view["name"], view["scaling"], view["weight"]) for view in summary["views"]] == [
         ("genes", "unit", 0.75),
-        ("protein", "standard", 0.25),
+        ("protein", "centred", 0.25),
     ]
     assert not (folder / "manyview-results/report.html").exists()
 
@@ -152,3 +154,23 @@ assert not {{"torch", "matplotlib"}} & set(sys.modules)
 
 def test_the_demo_clusters_the_digits(folder):
     assert json.loads(run("demo --json").stdout)["scores"]["nmi"] > 0.8
+
+
+def test_levels_are_written_and_a_cluster_can_be_looked_into(folder):
+    data = mv.datasets.digits().take(slice(600))
+    ids = pd.Index([f"={row:03}" for row in range(600)], name="id")
+    mv.write_csv(pd.DataFrame(data.views["strokes"], ids).add_prefix("x"), "strokes.csv")
+    levels = json.loads(run("cluster strokes.csv -o all --no-report --json").stdout)["levels"]
+    whole = pd.read_csv("all/labels.csv", index_col="id")
+    assert list(whole.columns) == ["cluster", "confidence", *(f"level_{k}" for k in levels)]
+    run("cluster strokes.csv -o all --within 1 --no-report")
+    assert list(pd.read_csv("all/within-1/labels.csv")["id"]) == list(whole.index[whole["cluster"] == 1])
+    run(f"cluster strokes.csv -o part --within all:0 --level {levels[0]} --no-report")
+    assert len(pd.read_csv("part/labels.csv")) == (whole[f"level_{levels[0]}"] == 0).sum()
+    assert pd.read_csv("all/labels.csv", index_col="id").equals(whole)
+    assert "no cluster 77" in run("cluster strokes.csv --within all:77", 1).stderr
+    assert "lacks samples" in run("cluster rna.csv --within all:0", 1).stderr
+    assert "no earlier run" in run("cluster strokes.csv --within 0", 1).stderr
+    run("fit strokes.csv")
+    run(f"predict model.manyview strokes.csv --level {levels[0]}")
+    assert pd.read_csv("predictions.csv")["cluster"].nunique() == levels[0]

@@ -14,7 +14,8 @@ from sklearn.preprocessing import StandardScaler
 
 import manyview as mv
 from manyview.inference.steps import scale
-from manyview.preprocessing.scaling import choose_scaling, fit_scaling
+from manyview.preprocessing.recognition import choose_scaling
+from manyview.preprocessing.scaling import fit_scaling
 from tests.conftest import accuracy, planted
 
 rng = np.random.default_rng(0)
@@ -28,6 +29,10 @@ KINDS = [
     ("standard", rng.normal(36.8, 0.2, (100, 1))),
     ("centred", rng.integers(2, size=(100, 64)) * 255),
     ("centred", rng.normal(size=(100, 12)) * 0.7 ** np.arange(12)),
+    ("centred", 1 * (rng.random((100, 40)) < 0.05)),
+    ("tfidf", 1 * (rng.random((100, 900)) < 0.05)),
+    ("centred", rng.normal(size=(200, 3)) + np.outer(np.arange(200) % 4, [12, 0, 0])),
+    ("standard", rng.normal(size=(200, 3)) * [12, 1, 1]),
     ("unit", rng.normal(size=(100, 400)) * (rng.random((100, 400)) < 0.02)),
 ]
 
@@ -107,6 +112,18 @@ def test_precomputed_views_cluster_predict_and_ignore_order(kind):
     assert_array_equal(
         mv.AutoCluster(3, scaling=kind).fit_predict([PAIRWISE[kind](old[order], old[order])]), model.labels_[order]
     )
+
+
+@pytest.mark.parametrize("kind", PAIRWISE)
+def test_precomputed_views_are_recognised_and_square_tables_are_not(kind):
+    (points, _), labels = planted(n=120, widths=(120, 2), noise=1)
+    data = mv.MultiView(
+        {"pairs": PAIRWISE[kind](points / 3, points / 3), "features": points * np.arange(1, 121), "ticks": points > 2}
+    )
+    assert [view["scaling"] for view in mv.describe(data)["views"]] == [kind, "standard", "centred"]
+    model = mv.AutoCluster(3).fit(data.select(["pairs"]))
+    assert model.scalings_ == {"pairs": kind}
+    assert accuracy(labels, model.labels_) > 0.97
 
 
 def test_a_precomputed_table_is_matched_by_ids_on_both_sides():

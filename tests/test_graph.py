@@ -1,16 +1,22 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import NearestNeighbors
 
 from manyview._arrays import unit_rows
-from manyview.graph.affinity import normalised, rank_graph, symmetric
+from manyview.graph.affinity import normalised, rank_graph, strongest_edges, symmetric
 from manyview.graph.eigen import graph_eigenvectors
 from manyview.graph.kmeans import group_means, kmeans
 from manyview.graph.neighbours import find_neighbours, top_k
-from manyview.partition.cuts import Graph
+from manyview.partition.communities import Dendrogram, merge_order
+from manyview.partition.cuts import Graph, adjusted_rand, compact
+from manyview.partition.nesting import nest_around, nest_inside
+from manyview.partition.quality import view_modularity
 from manyview.preprocessing.pca import principal_axes
 from tests.conftest import planted
 
@@ -52,16 +58,49 @@ def test_a_dense_affinity_with_faint_blocks_is_solved(n):
     assert_allclose(vectors, group_means(vectors, labels, 3)[labels], atol=1e-3)
 
 
-def test_modularity_and_conductance_follow_their_definitions():
-    graph, labels = neighbour_graph(1.5)
-    dense, same = graph.toarray(), labels[:, None] == labels
-    cut, degrees = Graph(graph).measure(labels), dense.sum(axis=1)
-    assert cut.modularity == pytest.approx(
-        np.sum((dense - np.outer(degrees, degrees) / dense.sum()) * same) / dense.sum(), 1e-4
-    )
-    assert cut.conductance == pytest.approx(
-        np.mean([(dense * ~same)[labels == c].sum() / degrees[labels == c].sum() for c in range(6)]), 1e-4
-    )
+def test_modularity_follows_its_definition():
+    (points, _), labels = planted(n=600, k=6, noise=1.5)
+    found = find_neighbours(unit_rows(points), 25)
+    dense, same = rank_graph(found, 25, 600).toarray(), labels[:, None] == labels
+    assert view_modularity(found, labels) == pytest.approx(np.sum((dense - 1 / 600) * same) / 600, 1e-4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_rand_index_agrees_with_scikit_learns(seed):
+    first, second = np.random.default_rng(seed).integers(5, size=(2, 80))
+    second[:40] = first[:40]
+    assert adjusted_rand(first, second) == pytest.approx(adjusted_rand_score(first, second))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_communities_merge_as_a_plain_search_would_merge_them(seed):
+    between = np.random.default_rng(seed).random((12, 12)) ** 4
+    between, groups = between + between.T, [[one] for one in range(12)]
+    dendrogram = Dendrogram(np.arange(12), merge_order(between))
+    while len(groups) > 1:
+        one, other = max(
+            combinations(groups, 2),
+            key=lambda pair: between[np.ix_(*pair)].sum() / between[pair[0]].sum() / between[pair[1]].sum(),
+        )
+        groups = [one + other, *(group for group in groups if group not in (one, other))]
+        labels = dendrogram.cut(len(groups))
+        assert {tuple(np.flatnonzero(labels == at)) for at in set(labels)} == {tuple(sorted(one)) for one in groups}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_nesting_keeps_the_number_of_clusters(seed):
+    graph, rng = Graph(neighbour_graph(1.5)[0]), np.random.default_rng(seed)
+    coarse, fine = (compact(rng.zipf(1.3, 600) % k) for k in (rng.integers(2, 6), rng.integers(6, 60)))
+    for outer, inner in ((coarse, nest_inside(fine, coarse, graph)), (nest_around(coarse, fine, graph), fine)):
+        assert (len(set(outer)), len(set(inner))) == (len(set(coarse)), len(set(fine)))
+        assert len(set(zip(outer, inner, strict=True))) == len(set(inner))
+
+
+def test_the_strongest_edges_are_kept():
+    weights = np.triu(np.random.default_rng(0).random((30, 30)), 1)
+    weights += weights.T
+    kept = weights >= np.sort(weights, axis=1)[:, [-4]]
+    assert_allclose(strongest_edges(sparse.csr_array(weights), 4).toarray(), weights * (kept | kept.T))
 
 
 def test_kmeans_is_as_good_as_scikit_learns_and_leaves_no_group_empty():

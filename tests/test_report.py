@@ -64,6 +64,8 @@ def test_other_data_is_refused(report):
     + [("cluster_map", ("label",)), ("cluster_map", ("confidence",))],
 )
 def test_each_plot_draws(report, name, arguments):
+    if name == "convergence":
+        report = mv.Report(mv.JWHMSC(3).fit(report.data), report.data)
     figure = getattr(mv.plots, name)(report, *arguments)
     figure.savefig(picture := BytesIO(), format="pdf")
     assert figure.axes[0].has_data()

@@ -155,12 +155,12 @@ def test_a_sample_alone_in_its_cluster_cannot_be_rebuilt_from_the_means(method):
     model = method(6).fit(views)
     sizes, fitted = np.bincount(model.labels_), model.model_
     assert sizes[model.labels_[-1]] == 1
-    assert model.labels_[-1] not in fitted.clusters
-    for encoder, ellipsoids, view in zip(fitted.encoders, fitted.ellipsoids, views, strict=True):
-        rebuilt = -sizes[fitted.clusters] @ ellipsoids.means  # right if the components summed to zero
+    assert model.labels_[-1] not in fitted.levels.clusters[-1]
+    for encoder, means, view in zip(fitted.encoders, fitted.outliers.means, views, strict=True):
+        rebuilt = -sizes[fitted.levels.clusters[-1]] @ means  # right if the components summed to zero
         assert np.linalg.norm(rebuilt - encoder(view[-1:])[0]) > 1
     if hasattr(fitted.extension, "centroids"):
-        assert_allclose(sizes[fitted.clusters] @ fitted.extension.centroids, 0, atol=0.05 * len(views[0]))
+        assert_allclose(sizes[fitted.levels.clusters[-1]] @ fitted.extension.centroids, 0, atol=0.05 * len(views[0]))
 
 
 @pytest.mark.parametrize("seed", range(5))

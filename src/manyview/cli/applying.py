@@ -46,16 +46,17 @@ def _finish(table: Any, output: Path, as_json: bool, **facts: Any) -> None:
 @click.command(short_help="Give new samples their clusters.")
 @options.model_file
 @options.output("predictions.csv", "The table of results.")
+@options.level("Use the model's level with this many clusters.")
 @options.as_json
 @options.reading
-def predict(source: Source, model_file: Path, output: Path, as_json: bool) -> None:
+def predict(source: Source, model_file: Path, output: Path, level: int | None, as_json: bool) -> None:
     """Give the samples in FILES their cluster, a confidence, and a flag if they fit none.
 
     FILES may hold any of the model's views. They are recognised by their names or their columns.
     """
     model = _model(_open(model_file, output, "id,cluster,confidence,outlier\n", source))
     data = source.read(model)
-    table = model.assign(data)
+    table = model.assign(data, level)
     scores = None if data.labels is None else mv.clustering_scores(data.labels, table["cluster"])
     _finish(
         table,

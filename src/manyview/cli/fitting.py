@@ -18,7 +18,7 @@ from manyview.report import REPORT_SIGNATURE
 
 _no_report = click.option("--report/--no-report", default=True, help="Write report.html and features.csv.")
 # Each file, and the bytes by which an earlier one is recognised.
-_RESULT_FILES = {"labels.csv": b"id,cluster,confidence\n", "run.json": b'"manyview":'}
+_RESULT_FILES = {"labels.csv": b"id,cluster,confidence", "run.json": b'"manyview":'}
 _REPORT_FILES = {"features.csv": b"cluster,view,feature,effect,", "report.html": REPORT_SIGNATURE}
 
 
@@ -46,6 +46,7 @@ def _cluster(
     data: "mv.MultiView", model: Any, paths: list[Path], as_json: bool, annotated: tuple[Path, Path] | None = None
 ) -> None:
     from manyview.io.results import csv_bytes
+    from manyview.io.runs import labels_table
     from manyview.io.singlecell import annotated_file
 
     seconds, command = _timed_fit(model, data), shlex.join(["manyview", *sys.argv[1:]])
@@ -56,7 +57,7 @@ def _cluster(
         "options": model.get_params(),
         "seconds": seconds,
     } | report.summary
-    contents = [csv_bytes(model.to_frame()), json.dumps(summary, indent=2, default=str).encode()]
+    contents = [csv_bytes(labels_table(model)), json.dumps(summary, indent=2, default=str).encode()]
     if len(paths) > len(contents):
         contents += [csv_bytes(report.features), report.html().encode(errors="replace")]
     files = dict(zip(paths, contents, strict=True))
@@ -72,6 +73,15 @@ def _cluster(
         printing.show_written(list(files))
 
 
+def _earlier_cluster(_: Any, __: Any, text: str | None) -> tuple[str, int] | None:
+    if text is None:
+        return None
+    folder, _, number = text.rpartition(":")
+    if not number.isdecimal():
+        raise click.BadParameter("give a cluster's number, or FOLDER:NUMBER")
+    return folder, int(number)
+
+
 @click.command(short_help="Cluster the samples, and write their labels and a report.")
 @options.modelling("auto")
 @options.output("manyview-results", "The folder for the results.")
@@ -82,14 +92,29 @@ def _cluster(
     metavar="NEW_FILE",
     help="Copy the first .h5ad or .h5mu input here, with the results in obs and obsm.",
 )
+@click.option(
+    "--within",
+    metavar="[FOLDER:]CLUSTER",
+    callback=_earlier_cluster,
+    help="Cluster anew the samples of one cluster of an earlier run, by default the one in the output folder.",
+)
+@options.level("With --within: the level that CLUSTER belongs to.")
 @options.as_json
 @options.reading
-def cluster(source: Source, model: Any, output: Path, report: bool, annotate: Path | None, as_json: bool) -> None:
+def cluster(
+    source: Source, model: Any, output: Path, report: bool, annotate: Path | None,
+    within: tuple[str, int] | None, level: int | None, as_json: bool,
+) -> None:  # fmt: skip
     """Cluster the samples in FILES: one table per view, a folder of them, or a file that holds all views.
 
     Writes labels.csv, run.json, report.html and features.csv. NAME=FILE gives a view another name than its
     file's. Most files need none of the reading options; where one is ambiguous, the message names the option.
     """
+    if level and not within:
+        raise click.UsageError("--level goes with --within. To get that many clusters, use -k.")
+    earlier = Path(within[0]) if within and within[0] else output
+    if within and earlier.resolve() == output.resolve():  # the earlier run stays
+        output /= f"within-{within[1]}" + f"-of-{level}" * bool(level)
     paths, annotated = _check_folder(output, report, source.paths), None
     if annotate:
         cells = [path for path in source.paths if path.suffix.lower() in (".h5ad", ".h5mu")]
@@ -97,7 +122,13 @@ def cluster(source: Source, model: Any, output: Path, report: bool, annotate: Pa
             raise click.BadParameter("no input is an .h5ad or .h5mu file", param_hint="--annotate")
         check_output(annotate, None, source.paths)
         annotated = cells[0], annotate
-    _cluster(source.read(), model, paths, as_json, annotated)
+    data = source.read()
+    if within:
+        from manyview.io.runs import cluster_members
+        from manyview.preprocessing.pairwise import take_samples
+
+        data = take_samples(data, cluster_members(earlier, within[1], level, data))
+    _cluster(data, model, paths, as_json, annotated)
 
 
 @click.command(short_help="Fit a model and save it, for predict, embed, search and classify.")

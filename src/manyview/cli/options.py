@@ -51,6 +51,10 @@ def output(default: str | None, what: str) -> Callable[[Command], Command]:
     return click.option("-o", "--output", type=Path, metavar="PATH", default=default, show_default=True, help=what)
 
 
+def level(what: str) -> Callable[[Command], Command]:
+    return click.option("--level", type=click.IntRange(1), metavar="N", help=what)
+
+
 as_json: Callable[[Command], Command] = click.option(
     "--json", "as_json", is_flag=True, help="Print the summary as JSON."
 )

@@ -52,8 +52,11 @@ def show_fit(summary: dict[str, Any]) -> None:
     listed = ", ".join(sizes[:_MOST_LISTED]) + ", ..." * (len(sizes) > _MOST_LISTED)
     found = f"{len(sizes)} cluster{'s' * (len(sizes) != 1)}"
     show(f"\n{summary['method']} found {found} in {summary['seconds']:.1f} s, of size {listed}.")
-    if summary["explanation"]:
-        show(click.wrap_text(summary["explanation"], 100))
+    show(click.wrap_text(summary["explanation"], 100))
+    if len(summary["levels"]) > 1:
+        show(f"The clusters nest in levels of {', '.join(map(str, summary['levels']))}.")
+    for warning in summary["warnings"]:
+        show("\n" + click.wrap_text(f"Warning: {warning}", 100))
     show_scores(summary.get("scores"))
 
 

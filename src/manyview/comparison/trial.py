@@ -14,6 +14,7 @@ from manyview.errors import InputError
 from manyview.inference.steps import scale
 from manyview.models.base import MultiViewClusterer
 from manyview.preprocessing.encoders import scaling_of
+from manyview.preprocessing.pairwise import take_samples
 from manyview.preprocessing.scaling import fit_scaling
 from manyview.tasks.metrics import clustering_scores
 from manyview.tasks.protocols import Labelled, recognition, retrieval, train_and_test, view_outputs
@@ -60,7 +61,7 @@ def run_trial(trial: Trial, data: MultiView) -> dict[str, Any]:
 
 def _cluster(trial: Trial, model: Any, data: MultiView) -> dict[str, Any]:
     rows = np.arange(len(data)) if trial.order == "file" else np.random.default_rng(trial.seed).permutation(len(data))
-    part = data.take(rows).with_labels(None)
+    part = take_samples(data, rows).with_labels(None)
     inputs = part if isinstance(model, MultiViewClusterer) else _Foreign(model, part).inputs(part)
     start = time.perf_counter()
     found = np.asarray(model.fit_predict(inputs))[np.argsort(rows)]

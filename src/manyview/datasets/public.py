@@ -1,4 +1,4 @@
-"""Public data sets by name, fetched from pinned sources and checked against their hashes."""
+"""Public data sets by name, fetched from pinned sources."""
 
 import os
 import tomllib
@@ -19,7 +19,7 @@ from manyview.io.reading import read
 class Source:
     creators: str
     terms: str
-    files: dict[str, str]  # path within the data folder -> SHA-256
+    files: dict[str, str]  # path within the data folder -> SHA-256, or "" where only the commit in `url` pins it
     url: str = ""  # of the one file, or of the folder of several; empty if the files were converted
 
 
@@ -55,14 +55,14 @@ def fetch(name: str, folder: str | PathLike[str] | None = None) -> list[Path]:
         path = home / file
         if path.exists():
             # MNIST's bytes depend on who compressed them.
-            if source.url and pooch.file_hash(path) != digest:
+            if source.url and digest and pooch.file_hash(path) != digest:
                 raise InputError(f"{path} differs from the pinned copy of {name}. Move it away to fetch that copy.")
         elif not source.url:
             raise InputError(f"{name} has no pinned download in this form. Put {file} into {home}.")
         else:
             url = source.url + path.name if source.url.endswith("/") else source.url
             try:
-                pooch.retrieve(url, digest, path.name, path.parent)
+                pooch.retrieve(url, digest or None, path.name, path.parent)
             except (OSError, ValueError) as error:
                 raise InputError(f"Cannot fetch {name} from {url}: {error}") from error
     return [home / file for file in source.files]

@@ -16,14 +16,37 @@ def edges(rows: Ints, neighbours: Ints, weights: Floats, n_samples: int) -> Spar
     return sparse.csr_array((values, columns, np.cumsum(counts, dtype=np.int32)), shape=(n_samples, n_samples))
 
 
-def rank_graph(found: Neighbours, k: int, n_samples: int) -> Sparse:
-    """A directed graph on the first `k` neighbours, with weights that fall with log rank and sum to 1.
+def rank_weights(k: int) -> Floats:
+    """Weights that fall with log rank and sum to 1.
 
     Ranks need no bandwidth, and mean the same in dense and sparse regions and in every view.
     """
+    weights = np.log((k + 1) / np.arange(1, k + 1))
+    return np.asarray(weights / (weights.sum() + TINY))
+
+
+def rank_graph(found: Neighbours, k: int, n_samples: int) -> Sparse:
+    """The directed graph of the first `k` neighbours."""
     nearest = found.indices[:, :k]
-    weights = np.log((nearest.shape[1] + 1) / np.arange(1, nearest.shape[1] + 1))
-    return edges(found.rows, nearest, weights / (weights.sum() + TINY), n_samples)
+    return edges(found.rows, nearest, rank_weights(nearest.shape[1]), n_samples)
+
+
+def strongest_edges(graph: Sparse, k: int) -> Sparse:
+    """The edges that are among the `k` strongest of either end, give or take ties."""
+    lengths = np.diff(graph.indptr)
+    rows = np.repeat(np.arange(len(lengths)), lengths)
+    # One sort orders all rows, as the weights are made fractions and the row number is added.
+    ordered = np.sort(rows - graph.data / (2 * float(graph.data.max(initial=TINY))))
+    bounds = np.append(ordered, 0)[graph.indptr[:-1] + np.minimum(lengths, k) - 1] - np.arange(len(lengths))
+    least = -bounds * 2 * float(graph.data.max(initial=TINY)) * (1 - 1e-6)
+    kept = graph.copy()
+    kept.data[graph.data < np.minimum(least[rows], least[graph.indices])] = 0
+    kept.eliminate_zeros()
+    return kept
+
+
+def random_walk(graph: Sparse) -> Sparse:
+    return scale_rows(graph, 1 / (graph.sum(axis=1) + TINY))
 
 
 def scale_rows(graph: Sparse, factors: Floats) -> Sparse:

@@ -1,8 +1,8 @@
 """One graph from all views.
 
-Each view is taken in two forms: whitened, and cut to its leading components. Each form gives two graphs: the mean
-of the views' own neighbour graphs, and the neighbour graph of the views side by side. None of the four is best on
-all data, and their mean is rarely far from the best.
+It is the mean of four neighbour graphs. One is the mean of the views' own graphs. The others are of the views side
+by side: denoised, strongly whitened, and cut to their leading components. None of the four is best on all data, and
+their mean is rarely far from the best.
 """
 
 from dataclasses import dataclass
@@ -14,19 +14,28 @@ from manyview._arrays import TINY, Bools, Floats, Sparse, unit_rows
 from manyview._threads import thread_map
 from manyview.graph.affinity import rank_graph, scale_rows, symmetric
 from manyview.graph.neighbours import Neighbours, find_neighbours
-from manyview.graph.weights import view_agreement, view_weights
+from manyview.graph.weights import Agreement, capacity, view_agreement, view_weights
 from manyview.inference.encoding import EncodedViews, view_shares
-from manyview.preprocessing.whitening import MILD, STRONG, whiten
+from manyview.preprocessing.pca import principal_axes
+from manyview.preprocessing.whitening import STRONG, denoised, whiten
 
 _FEWEST_NEIGHBOURS = 8  # fewer let a cluster fall apart
 _MOST_NEIGHBOURS = 25  # more cost time, and their rank weights are small
 _AXES_PER_CLUSTER = 3  # k centres span k - 1 axes; the rest is room for other strong effects
+_FEWEST_AXES = 8  # two or three clusters may still hide behind a few stronger effects
+JOINED_RANK = 64  # components of all views together; k-means only suffers from more
 
 
 def join(points: list[Floats], weights: Floats) -> Floats:
     """The views side by side, so that inner products are weighted means of the views' own."""
     scaled = [view * np.float32(np.sqrt(weight + TINY)) for view, weight in zip(points, weights, strict=True)]
     return np.asarray(unit_rows(np.hstack(scaled)))
+
+
+def neighbour_count(n_samples: int, n_clusters: int, fewest: int = _FEWEST_NEIGHBOURS) -> int:
+    """A third of the mean cluster, so that the neighbours of a cluster's members fit inside it."""
+    size = n_samples / n_clusters
+    return int(min(max(size / 3, min(max(size - 1, 2), fewest)), _MOST_NEIGHBOURS))
 
 
 class ViewNeighbours:
@@ -47,36 +56,11 @@ class ViewNeighbours:
         shares = view_shares(weights, self._present)
         return sum(map(scale_rows, self.view_graphs(n_neighbours), shares))
 
-    def joined_neighbours(self, weights: Floats) -> Neighbours:
-        if len(self.points) == 1:
-            return self.neighbours[0]
-        return find_neighbours(join(self._completed(weights), weights), _MOST_NEIGHBOURS, device=self._device)
-
-    def _completed(self, weights: Floats) -> list[Floats]:
-        """Fill a lacking view from the sample's neighbours, or samples would group by what they lack."""
-        if self._present.all():
-            return self.points
-        graph = self.mean_graph(weights)
-        return [
-            np.where(has[:, None], view, graph @ view / (graph @ has.astype(np.float32) + TINY)[:, None])
-            for view, has in zip(self.points, self._present, strict=True)
-        ]
-
 
 @dataclass
 class FusedGraph:
-    """The mean of the four graphs, for a given number of clusters."""
-
-    n_clusters: int
     n_neighbours: int
     affinity: Sparse
-    joined: Sparse  # the graph of the whitened views side by side
-
-
-def neighbour_count(n_samples: int, n_clusters: int) -> int:
-    """A third of the mean cluster, so that the neighbours of a cluster's members fit inside it."""
-    size = n_samples / n_clusters
-    return int(np.clip(size / 3, np.clip(size - 1, 2, _FEWEST_NEIGHBOURS), _MOST_NEIGHBOURS))
 
 
 class Fusion:
@@ -84,20 +68,31 @@ class Fusion:
 
     def __init__(self, encoded: EncodedViews, structure: Floats, weights: Floats | None = None, device: str = "cpu"):
         self.encoded, self.device = encoded, device
-        self._structure, self.given_weights = structure, weights
+        self.structure, self.given_weights = structure, weights
         self._graphs: dict[int, FusedGraph] = {}
 
     @cached_property
-    def whitened(self) -> ViewNeighbours:
-        return ViewNeighbours(whiten(self.encoded, STRONG), self.encoded.present, self.device)
+    def nearest(self) -> ViewNeighbours:
+        return ViewNeighbours(denoised(self.encoded), self.encoded.present, self.device)
 
     @cached_property
-    def agreement(self) -> Floats:
-        return view_agreement(self.whitened.points, self.whitened.view_graphs(), self.encoded.present)
+    def whitened(self) -> list[Floats]:
+        return whiten(self.encoded, STRONG)
+
+    @cached_property
+    def agreement(self) -> Agreement:
+        return view_agreement(self.nearest.points, self.nearest.view_graphs(), self.encoded.present)
+
+    @cached_property
+    def capacities(self) -> Floats:
+        views = zip(self.encoded.views, self.encoded.present, strict=True)
+        return np.array([capacity(view[has], _MOST_NEIGHBOURS) for view, has in views])
 
     @cached_property
     def weights(self) -> Floats:
-        return view_weights(self.agreement, self._structure) if self.given_weights is None else self.given_weights
+        if self.given_weights is not None:
+            return self.given_weights
+        return view_weights(self.agreement, self.structure, self.capacities)
 
     @property
     def plain_weights(self) -> Floats:
@@ -106,19 +101,47 @@ class Fusion:
         return np.full(n_views, 1 / n_views) if self.given_weights is None else self.given_weights
 
     @cached_property
-    def _joined(self) -> Neighbours:
-        return self.whitened.joined_neighbours(self.weights)
+    def _mean_graph(self) -> Sparse:
+        return self.nearest.mean_graph(self.weights)
+
+    def completed(self, points: list[Floats]) -> list[Floats]:
+        """Fill a lacking view from the sample's neighbours, or samples would group by what they lack."""
+
+        def filled(view: Floats, has: Bools) -> Floats:
+            graph, view = self._mean_graph[~has], view.copy()
+            view[~has] = graph @ view / (graph @ has.astype(np.float32) + TINY)[:, None]
+            return view
+
+        return [
+            view if has.all() else filled(view, has) for view, has in zip(points, self.encoded.present, strict=True)
+        ]
+
+    @cached_property
+    def components(self) -> Floats:
+        """The principal components of the denoised views side by side."""
+        return leading_components(join(self.completed(self.nearest.points), self.weights))
+
+    def _joined_neighbours(self, points: list[Floats]) -> Neighbours:
+        return find_neighbours(join(self.completed(points), self.weights), _MOST_NEIGHBOURS, device=self.device)
+
+    @cached_property
+    def _joined(self) -> list[Neighbours]:
+        alone = self.nearest.neighbours[0] if len(self.weights) == 1 and self.encoded.present.all() else None
+        return [alone or self._joined_neighbours(self.nearest.points), self._joined_neighbours(self.whitened)]
 
     def graph(self, n_clusters: int) -> FusedGraph:
         if n_clusters not in self._graphs:
-            self._graphs[n_clusters] = self._fuse(n_clusters)
+            n_samples = len(self.encoded)
+            k, rank = neighbour_count(n_samples, n_clusters), max(_AXES_PER_CLUSTER * n_clusters, _FEWEST_AXES)
+            whole = rank >= max(view.shape[1] for view in self.encoded.views)
+            leading = self._joined[0] if whole else self._joined_neighbours(denoised(self.encoded, rank))
+            total = self._mean_graph if k == _MOST_NEIGHBOURS else self.nearest.mean_graph(self.weights, k)
+            total = sum((rank_graph(found, k, n_samples) for found in (*self._joined, leading)), total)
+            self._graphs[n_clusters] = FusedGraph(k, symmetric(total / 4))
         return self._graphs[n_clusters]
 
-    def _fuse(self, n_clusters: int) -> FusedGraph:
-        encoded, n_samples = self.encoded, len(self.encoded)
-        k = neighbour_count(n_samples, n_clusters)
-        leading = ViewNeighbours(whiten(encoded, MILD, _AXES_PER_CLUSTER * n_clusters), encoded.present, self.device)
-        joined = rank_graph(self._joined, k, n_samples)
-        total = joined + rank_graph(leading.joined_neighbours(self.weights), k, n_samples)
-        total = total + (self.whitened.mean_graph(self.weights, k) + leading.mean_graph(self.weights, k))
-        return FusedGraph(n_clusters, k, symmetric(total / 4), symmetric(joined))
+
+def leading_components(points: Floats) -> Floats:
+    centred = points - points.mean(axis=0)
+    axes = principal_axes(centred, JOINED_RANK)[0]
+    return centred @ axes if axes.shape[1] else np.zeros((len(points), 1), dtype=np.float32)

@@ -5,6 +5,7 @@ from scipy import sparse
 
 from manyview._arrays import Floats, Ints, Sparse, closeness
 
+_SAMPLE_ROWS, _SAMPLE_ROWS_PER_GROUP = 2000, 100  # enough to place the centres, which all rows then adjust
 _TRIAL_STEPS = 4  # enough to tell a good start from a bad one; only the best is finished
 
 
@@ -24,14 +25,18 @@ def group_means(points: Floats, labels: Ints, n_groups: int) -> Floats:
 
 
 def kmeans(points: Floats, n_groups: int, rng: np.random.Generator, *, restarts: int = 1) -> Ints:
-    """Labels from the best of several starts, each tried for a few steps. No group is empty."""
+    """Labels from the best of several starts, each tried for a few steps on a sample. No group is empty."""
+    size = max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_GROUP * n_groups)
+    sample = points if len(points) < 1.5 * size else points[rng.permutation(len(points))[:size]]
     best, best_fit = points[:0], -np.inf
-    for seeds in _spread_seeds(points, n_groups, restarts, rng):
-        labels = lloyd(points, points[seeds], _TRIAL_STEPS)
-        centres = group_means(points, labels, n_groups)
+    for seeds in _spread_seeds(sample, n_groups, restarts, rng):
+        labels = lloyd(sample, sample[seeds], _TRIAL_STEPS)
+        centres = group_means(sample, labels, n_groups)
         if (fit := np.bincount(labels) @ np.vecdot(centres, centres)) > best_fit:
             best, best_fit = centres, fit
-    return lloyd(points, best)
+    if sample is points:
+        return lloyd(points, best)
+    return lloyd(points, group_means(sample, lloyd(sample, best), n_groups), _TRIAL_STEPS)
 
 
 def lloyd(points: Floats, centres: Floats, max_steps: int = 30) -> Ints:

@@ -21,12 +21,13 @@ class EncodedViews:
 
     views: list[Floats]  # zero where the sample lacks the view
     present: Bools  # views x samples
+    squares: Floats  # views x samples: the squared length of the scaled row, with what the components leave out
 
     def __len__(self) -> int:
         return int(self.present.shape[1])
 
     def take(self, rows: Any) -> "EncodedViews":
-        return EncodedViews([view[rows] for view in self.views], self.present[:, rows])
+        return EncodedViews([view[rows] for view in self.views], self.present[:, rows], self.squares[:, rows])
 
     def through(self, steps: list[list[Step]]) -> list[Floats]:
         """Each view after its own steps, and zero where a sample lacks it."""
@@ -56,7 +57,8 @@ class ViewEncoder:
     scaling: str  # only a name to show; the steps do the work
     steps: list[Step]
     axes: Floats
-    zeros_mean_absent: bool  # as for a document without words
+    absent_if: str | None  # "no_values", as for a document without words, or "no_components"
+    axes_are_principal: bool  # and so keep lengths; those of a precomputed view do not
 
     def match_columns(self, data: MultiView) -> Ints | slice:
         """Where this encoder's columns stand in new data; -1 for a word or category that does not occur."""
@@ -73,23 +75,28 @@ class ViewEncoder:
             raise InputError(f"View {self.name!r} lacks columns that the model needs: {some(absent)}.")
         return slice(None) if np.array_equal(places, np.arange(width)) else places
 
-    def __call__(self, rows: Matrix) -> tuple[Floats, Bools]:
-        """The rows' principal components, and which rows say anything."""
-        components = scale(self.steps, rows).astype(np.float32) @ self.axes
-        return components, (abs(rows) > 0).sum(axis=1) > 0 if self.zeros_mean_absent else np.ones(rows.shape[0], bool)
+    def __call__(self, rows: Matrix) -> tuple[Floats, Floats, Bools]:
+        """The rows' principal components, their squared lengths, and which rows say anything."""
+        scaled = scale(self.steps, rows).astype(np.float32)
+        components = scaled @ self.axes
+        whole = scaled if self.axes_are_principal else components
+        squares = whole.power(2).sum(axis=1) if sparse.issparse(whole) else np.vecdot(whole, whole)
+        if self.absent_if is None:
+            return components, squares, np.ones(rows.shape[0], dtype=bool)
+        return components, squares, (abs(rows if self.absent_if == "no_values" else components) > 0).sum(axis=1) > 0
 
 
 def encode(encoders: list[ViewEncoder], data: MultiView, rows: Ints) -> EncodedViews:
     """Encode the given rows block by block, so that a large view is never copied whole."""
     views = [np.zeros((len(rows), encoder.axes.shape[1]), dtype=np.float32) for encoder in encoders]
     given = np.zeros((len(encoders), len(rows)), dtype=bool)
-    informative = given.copy()
+    informative, squares = given.copy(), np.zeros(given.shape, dtype=np.float32)
 
     def encode_block(job: tuple[int, Ints | slice, slice]) -> None:
         number, columns, block = job
         encoder = encoders[number]
         values = pick_columns(data.views[encoder.name][rows[block]], columns)
-        views[number][block], informative[number, block] = encoder(values)
+        views[number][block], squares[number, block], informative[number, block] = encoder(values)
 
     jobs = []
     for number, encoder in enumerate(encoders):
@@ -106,7 +113,7 @@ def encode(encoders: list[ViewEncoder], data: MultiView, rows: Ints) -> EncodedV
     present = informative | (given & ~informative.any(axis=0))  # a wholly blank sample is still a sample
     for view, has_view in zip(views, present, strict=True):
         view[~has_view] = 0
-    return EncodedViews(views, present)
+    return EncodedViews(views, present, squares)
 
 
 def pick_columns(rows: Matrix, columns: Ints | slice) -> Matrix:

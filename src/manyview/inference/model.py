@@ -16,8 +16,9 @@ from manyview.data.multiview import MultiView, Views
 from manyview.errors import InputError
 from manyview.inference.encoding import EncodedViews, ViewEncoder, encode
 from manyview.inference.extension import Extension, Outputs
+from manyview.inference.levels import Levels
 from manyview.inference.matching import match_views
-from manyview.inference.outliers import Ellipsoids, outlier_scores
+from manyview.inference.outliers import Outliers
 
 _ROWS_AT_ONCE = 50_000  # bounds the memory that encoded rows take
 _TYPICAL_WIDTH = 1024  # of an extension's kernel or hidden layers, by which rows are cut into blocks
@@ -34,24 +35,29 @@ class FittedModel:
     encoders: list[ViewEncoder]
     view_weights_: Floats
     extension: Extension
-    ellipsoids: list[Ellipsoids]
-    clusters: Ints  # the cluster number of each of the extension's groups
+    outliers: Outliers
+    levels: Levels
     method: str = ""
     options: dict[str, Any] = field(default_factory=dict)
     record: dict[str, Any] = field(default_factory=dict)  # attributes that describe the fit, and place nothing
 
-    def predict(self, views: Views) -> Ints:
-        """The cluster of each new sample. Views may be left out: None in a list, or no key in a dict."""
-        (groups,) = self.collect(self.prepare(views), lambda _, outputs: [outputs.support.argmax(axis=1)])
-        return np.asarray(self.clusters[groups])
+    def predict(self, views: Views, level: int | None = None) -> Ints:
+        """The cluster of each new sample. Views may be left out: None in a list, or no key in a dict.
 
-    def assign(self, views: Views) -> pd.DataFrame:
+        `level` is a column of `levels_`; by default, that of `labels_`.
+        """
+        clusters = self.levels.clusters[self.levels.position(level)]
+        (groups,) = self.collect(self.prepare(views), lambda _, outputs: [self.levels.best_groups(outputs.support)[0]])
+        return np.asarray(clusters[groups])
+
+    def assign(self, views: Views, level: int | None = None) -> pd.DataFrame:
         """As `predict`, in a table by id, with a confidence and a flag on the samples that fit no cluster."""
+        clusters = self.levels.clusters[self.levels.position(level)]
 
         def columns(encoded: EncodedViews, outputs: Outputs) -> list[Any]:
-            groups, confidence = best_groups(outputs)
-            far = outlier_scores(self.ellipsoids, self.view_weights_, encoded, groups)
-            return [self.clusters[groups], confidence / np.maximum(far, 1) ** 2, far > 1]
+            groups, confidence = self.levels.best_groups(outputs.support, level)
+            far = self.outliers(encoded, self.view_weights_, groups)
+            return [clusters[groups], confidence / np.maximum(far, 1) ** 2, far > 1]
 
         data = self.prepare(views)
         table = dict(zip(("cluster", "confidence", "outlier"), self.collect(data, columns), strict=True))
@@ -95,10 +101,17 @@ class FittedModel:
     def view_names_(self) -> list[str]:
         return [encoder.name for encoder in self.encoders]
 
+    @property
+    def levels_(self) -> pd.DataFrame:
+        """The fitted samples' clusters at each level, in the order of the input."""
+        return pd.DataFrame(
+            self.record["ancestors_"].T.astype(np.int32)[self.record["finest_"]], columns=self.levels.counts
+        )
+
     def attributes(self) -> dict[str, Any]:
         """All fitted attributes, by name."""
         expansions = [encoder.expansion for encoder in self.encoders if encoder.expansion]
-        return self.record | {
+        return {name: value for name, value in self.record.items() if name not in ("finest_", "ancestors_")} | {
             "view_names_": self.view_names_,
             "view_weights_": self.view_weights_,
             "scalings_": {encoder.name: encoder.scaling for encoder in self.encoders},
@@ -121,12 +134,7 @@ class FittedModel:
         return type(import_module("manyview.methods").make_method(self.method))(**self.options)
 
     def __repr__(self) -> str:
-        return f"FittedModel({self.method}; {len(set(self.clusters))} clusters; views {', '.join(self.view_names_)})"
-
-
-def best_groups(outputs: Outputs) -> tuple[Ints, Floats]:
-    """Each sample's group, and its support from 0 to 1."""
-    return outputs.support.argmax(axis=1), np.clip(outputs.support.max(axis=1), 0, 1)
+        return f"FittedModel({self.method}; {self.levels.counts[self.levels.chosen]} clusters; views {', '.join(self.view_names_)})"
 
 
 def as_fitted(model: Any) -> FittedModel:

@@ -41,3 +41,8 @@ def _column(values: "pd.Series[Any]") -> pa.Array:
 def write_csv(table: pd.DataFrame, path: str | PathLike[str]) -> None:
     """Write a result table atomically, with its named index as the first columns and formulas made harmless."""
     write_files({Path(path): csv_bytes(table)})
+
+
+def csv_text(values: "pd.Series[Any]") -> list[str]:
+    """The cells that `csv_bytes` writes for these values."""
+    return list(_column(values).cast(pa.string()).to_pylist())

@@ -1,32 +1,25 @@
 """The default estimator."""
 
-from collections import Counter
-
 from manyview.graph.eigen import spectral_embedding
 from manyview.models.base import MultiViewClusterer, estimator
-from manyview.models.jwhmsc.admm import Objective
-from manyview.models.jwhmsc.order_free import learn_affinity
 from manyview.models.problem import Problem, Solution
-from manyview.partition.consensus import consensus
-from manyview.partition.cuts import Cut
-from manyview.partition.spectral import basis_eigenvectors
 
 
 @estimator
 class AutoCluster(MultiViewClusterer):
     """Cluster multi-view data with no tuning. Start here.
 
-    Three graphs are cut spectrally, five ways each: the fused neighbour graph of all views, the graph of the
-    whitened views side by side, and the graph that JWHMSC learns. Every cut is scored without labels on the
-    fused graph, and those within a fifth of the best score are merged into one partition.
+    If the samples form plain clouds with gaps between them, those are the clusters. Otherwise the views' neighbour
+    graphs are fused, and cut by Leiden's algorithm, spectrally and by k-means. Each candidate is scored by its
+    modularity among the views' own neighbours, and the best are merged into one partition.
 
     Parameters
     ----------
     n_clusters : int or "auto"
         "auto" chooses the number, and gives 1 for data without clusters.
     view_weights : list or dict, optional
-        How much each view counts. By default, by how well it agrees with another view. Views that a dict
-        leaves out get 1.
+        How much each view counts. By default they count alike, apart from noise, very narrow views and copies.
+        Views that a dict leaves out get 1.
     scaling : str, list or dict
         For all views or for each: "auto", "tfidf", "counts", "histogram", "standard", "centred", "sample",
         "unit" or "none"; or "graph", "kernel" or "distance" for a precomputed square matrix.
@@ -40,6 +33,13 @@ class AutoCluster(MultiViewClusterer):
     ----------
     ids_, labels_, confidence_, embedding_ : ndarray
         One entry or row per sample, in input order. Cluster 0 is the largest.
+    levels_ : DataFrame
+        By id: up to five nested partitions, coarse to fine, each named by its number of clusters. `labels_` is one.
+    verdict_ : "clear", "weak" or "none"
+    explanation_ : str
+        The reason for the verdict.
+    warnings_ : list of str
+        Views that seem paired wrongly, or whose own clusters were outvoted.
     n_clusters_ : int
     n_clusters_scores_ : dict of int -> float
         The numbers of clusters that were weighed, best first. Empty when the number was given.
@@ -50,17 +50,14 @@ class AutoCluster(MultiViewClusterer):
     view_support_ : ndarray of shape (views, clusters)
         The share of a cluster's neighbours in each view that lie in that cluster.
     candidates_ : dict of str -> float
-        The best score of each graph's cuts.
-    residuals_ : ndarray
-        The convergence of the JWHMSC candidate.
-    explanation_ : str
-        What was chosen and why.
+        The best score of each kind of candidate. Empty if gaps decided.
     model_ : FittedModel
         What new samples need. This is what `manyview.save` writes.
 
     References
     ----------
     Ng, Jordan and Weiss, "On spectral clustering: analysis and an algorithm", NIPS 2001.
+    Traag, Waltman and van Eck, "From Louvain to Leiden", Scientific Reports 9, 2019.
     Strehl and Ghosh, "Cluster ensembles", Journal of Machine Learning Research 3, 2002.
 
     Examples
@@ -73,25 +70,9 @@ class AutoCluster(MultiViewClusterer):
     """
 
     def _solve(self, problem: Problem) -> Solution:
-        fusion, n_clusters, rng = problem.fusion, problem.n_clusters, problem.rng
-        fused = fusion.graph(n_clusters)
-        basis = basis_eigenvectors(fused.affinity, n_clusters, rng)
-        learned, self.residuals_ = learn_affinity(fusion, fused, basis, Objective())
-        found = consensus(fused, basis, rng, {"JWHMSC": learned})
-        self.candidates_ = {cut.source: cut.quality for cut in sorted(found.candidates, key=lambda cut: cut.quality)}
-        return Solution(
-            found.labels,
-            spectral_embedding(basis, found.labels),
-            fusion.weights,
-            fused.affinity,
-            [cut.labels for cut in found.good],
-            _explain(found.good) if n_clusters > 1 else "",
-        )
-
-
-def _explain(good: list[Cut]) -> str:
-    sources = ", ".join(f"{count} from the {name} cuts" for name, count in Counter(cut.source for cut in good).items())
-    return (
-        f"Merged the partitions with the most modularity per unit of conductance ({sources}); "
-        f"the best had modularity {good[0].modularity:.2f} and conductance {good[0].conductance:.2f}."
-    )
+        fusion, n_clusters = problem.fusion, problem.n_clusters
+        found, levels = problem.tree.levels(n_clusters)
+        self.candidates_ = found.sources
+        embedding = spectral_embedding(problem.tree.eigenvectors(n_clusters), found.labels)
+        affinity = problem.tree.affinity(n_clusters)
+        return Solution(found.labels, embedding, fusion.weights, affinity, found.alternatives, levels=levels)

@@ -27,7 +27,7 @@ from manyview.models.options import (
 )
 from manyview.models.problem import Problem, Solution
 from manyview.partition.scoring import modularity_on_own_graph
-from manyview.preprocessing.encoders import DEFAULT_RANK, LearnedView, learn_view
+from manyview.preprocessing.encoders import DEFAULT_RANK, LearnedView, learn_view, settle_pairwise
 from manyview.preprocessing.ordering import RowOrder, content_order, given_order
 from manyview.preprocessing.scaling import PAIRWISE
 
@@ -85,12 +85,13 @@ class MultiViewClusterer(ClusterMixin, _OutputContainer, BaseEstimator, ABC, aut
 
     def _pose(self, data: MultiView) -> Problem:
         names = list(data.views)
-        weights, scalings = check_view_weights(self.view_weights, names), check_scalings(self.scaling, names)
+        weights = check_view_weights(self.view_weights, names)
+        scalings = settle_pairwise(data, check_scalings(self.scaling, names))
         pairwise = [name for name, kind in scalings.items() if kind in PAIRWISE]
         order = given_order(data) if self._keeps_row_order() else content_order(data, pairwise)
         check_numbers(self)
         self._check(len(order.rows), len(names))
-        n_clusters = check_clusters(self.n_clusters, len(data), len(order.rows))
+        n_clusters = check_clusters(self.n_clusters, len(data), len(np.unique(order.rows)))
         device, rng = resolve_device(self.device, len(order.rows)), check_seed(self.random_state)
         return Problem(data, order, self._learn_views(data, order, scalings), weights, n_clusters, device, rng)
 
@@ -106,6 +107,7 @@ class MultiViewClusterer(ClusterMixin, _OutputContainer, BaseEstimator, ABC, aut
         for name, value in self.model_.attributes().items():
             setattr(self, name, value)
         self.ids_, self.embedding_, self.confidence_ = data.ids, found.embedding, found.confidence
+        self.levels_ = self.model_.levels_.set_axis(pd.Index(data.ids, name="id"))
 
     def to_frame(self) -> pd.DataFrame:
         """The fitted samples' clusters and confidence, in a table by id."""
@@ -116,13 +118,16 @@ class MultiViewClusterer(ClusterMixin, _OutputContainer, BaseEstimator, ABC, aut
         """Fit, and return `embedding_`."""
         return self._contained(self.fit(views).embedding_, self.ids_)
 
-    def predict(self, views: Views) -> Ints:
-        """The cluster of each new sample. Views may be left out: None in a list, or no key in a dict."""
-        return as_fitted(self).predict(views)
+    def predict(self, views: Views, level: int | None = None) -> Ints:
+        """The cluster of each new sample. Views may be left out: None in a list, or no key in a dict.
 
-    def assign(self, views: Views) -> pd.DataFrame:
+        `level` is a column of `levels_`; by default, that of `labels_`.
+        """
+        return as_fitted(self).predict(views, level)
+
+    def assign(self, views: Views, level: int | None = None) -> pd.DataFrame:
         """As `predict`, in a table by id, with a confidence and a flag on the samples that fit no cluster."""
-        return as_fitted(self).assign(views)
+        return as_fitted(self).assign(views, level)
 
     def transform(self, views: Views) -> Any:  # type: ignore[override]
         """New samples in the space of `embedding_`, from any subset of the views."""

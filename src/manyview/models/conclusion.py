@@ -9,15 +9,18 @@ from manyview._arrays import Floats, Ints
 from manyview.data.multiview import MultiView
 from manyview.graph.affinity import symmetric
 from manyview.graph.fusion import neighbour_count
-from manyview.inference.model import FittedModel, best_groups
+from manyview.inference.levels import Levels
+from manyview.inference.model import FittedModel
 from manyview.models.extension import fit_regression
 from manyview.models.groups import stored_groups
-from manyview.models.outliers import fit_ellipsoids
+from manyview.models.outliers import fit_outliers
 from manyview.models.problem import Problem, Solution
 from manyview.partition.certainty import Certainty, certainty, view_support
-from manyview.partition.consensus import best_cuts
-from manyview.partition.cuts import Graph
+from manyview.partition.consensus import runners_up
+from manyview.partition.cuts import Graph, count
+from manyview.partition.quality import qualities
 from manyview.partition.spectral import cut_eigenvectors, spectral_cuts
+from manyview.partition.verdict import judge
 
 
 @dataclass
@@ -28,54 +31,80 @@ class Conclusion:
 
 
 def conclude(problem: Problem, solution: Solution) -> Conclusion:
-    """Clusters are numbered by size, the largest first."""
-    fusion, order = problem.fusion, problem.order
-    # A method that cuts a graph into its components can end with another number than it was asked for.
-    n_clusters = problem.n_clusters if solution.extension else 0
-    n_clusters = max(n_clusters, int(solution.labels.max()) + 1)
-    groups, clusters = stored_groups(solution.labels)
-    extension = solution.extension or fit_regression(fusion.encoded, groups, solution.embedding, len(order.rows))
-    ellipsoids = fit_ellipsoids(fusion.encoded, groups, len(clusters))
-    model = FittedModel(problem.encoders, solution.view_weights, extension, ellipsoids, clusters)
-    certain = _certainty(problem, solution, n_clusters)
+    fusion, order, levels = problem.fusion, problem.order, solution.levels or [solution.labels]
+    certain = _certainty(problem, solution)
+    names = [encoder.name for encoder in problem.encoders]
+    verdict = judge(problem.tree, solution.labels, certain.inside, certain.stability, names, problem.rng)
+    # Where there are no clusters, a sample is no surer of its own than of any other.
+    trust = 1 / max(count(solution.labels), 2) if verdict.word == "none" else 1.0
 
+    ancestors = np.zeros((len(levels), count(levels[-1])), dtype=np.intp)  # of each finest cluster, at each level
+    ancestors[:, levels[-1]] = levels
+    chosen = list(map(count, levels)).index(count(solution.labels))
+    groups, stored = stored_groups(levels[-1])
+    model = FittedModel(
+        problem.encoders,
+        solution.view_weights,
+        solution.extension or fit_regression(fusion.encoded, groups, solution.embedding, len(order.rows)),
+        fit_outliers(fusion.encoded, problem.encoders, solution.view_weights, groups, len(stored)),
+        Levels(list(map(count, levels)), ancestors[:, stored], chosen, trust),
+    )
     if len(problem.landmarks) == len(order.rows):
-        results: list[Any] = [part[order.places] for part in (solution.labels, certain.confidence, solution.embedding)]
+        results: list[Any] = [
+            part[order.places] for part in (levels[-1], certain.confidence * trust, solution.embedding)
+        ]
     else:
         results = _place_all(model, problem.data)
-    labels, confidence, embedding = results
-    by_size = np.argsort(-np.bincount(labels, minlength=n_clusters), kind="stable")
-    numbers: Ints = np.argsort(by_size)
+        results[0] = stored[results[0]]
+    finest, confidence, embedding = results
+
+    numbers = [_numbers_by_size(level, np.bincount(finest, minlength=len(level))) for level in ancestors]
+    ancestors = np.array([own[level] for own, level in zip(numbers, ancestors, strict=True)])
+    by_size = np.argsort(numbers[chosen])
     record = {
-        "labels_": numbers[labels],
-        "n_clusters_": n_clusters,
-        "n_clusters_scores_": problem.count.scores,
-        "explanation_": " ".join(filter(None, [problem.count.explanation, solution.explanation])),
-        "cluster_stability_": certain.stability[by_size],
-        "view_support_": view_support(fusion.whitened.neighbours, solution.labels, n_clusters)[:, by_size],
-        "view_agreement_": fusion.agreement,
+        "labels_": ancestors[chosen, finest],
+        "finest_": finest,
+        "ancestors_": ancestors,
+        "n_clusters_": count(solution.labels),
+        "n_clusters_scores_": {} if problem.asked else problem.tree.scores,
+        "verdict_": verdict.word,
+        "explanation_": verdict.reason,
+        "warnings_": verdict.warnings,
+        "cluster_stability_": certain.stability[by_size] * trust,
+        "view_support_": view_support(fusion.nearest.neighbours, solution.labels, len(by_size))[:, by_size],
+        "view_agreement_": fusion.agreement.found,
     }
-    return Conclusion(replace(model, clusters=numbers[clusters], record=record), embedding, confidence)
+    model = replace(model, levels=replace(model.levels, clusters=ancestors[:, stored]), record=record)
+    return Conclusion(model, embedding, confidence)
 
 
 def adopt(model: FittedModel, data: MultiView) -> Conclusion:
     """The results of a model that was concluded elsewhere, for these rows."""
-    labels, confidence, embedding = _place_all(model, data)
-    return Conclusion(replace(model, record=model.record | {"labels_": labels}), embedding, confidence)
+    groups, confidence, embedding = _place_all(model, data)
+    clusters = model.levels.clusters
+    record = model.record | {
+        "labels_": clusters[model.levels.chosen, groups],
+        "finest_": groups,
+        "ancestors_": clusters,
+    }
+    return Conclusion(replace(model, record=record), embedding, confidence)
+
+
+def _numbers_by_size(clusters: Ints, sizes: Ints) -> Ints:
+    """New numbers for the clusters that these parts make up, the largest first."""
+    return np.argsort(np.argsort(-np.bincount(clusters, sizes), kind="stable"))
 
 
 def _place_all(model: FittedModel, data: MultiView) -> list[Any]:
-    groups, *rest = model.collect(data, lambda _, outputs: [*best_groups(outputs), outputs.embedding])
-    return [model.clusters[groups], *rest]
+    return model.collect(data, lambda _, outputs: [*model.levels.best_groups(outputs.support), outputs.embedding])
 
 
-def _certainty(problem: Problem, solution: Solution, n_clusters: int) -> Certainty:
-    affinity, alternatives = solution.affinity, solution.alternatives
+def _certainty(problem: Problem, solution: Solution) -> Certainty:
+    affinity, alternatives, n_clusters = solution.affinity, solution.alternatives, count(solution.labels)
     if affinity is None:
         n_neighbours = neighbour_count(len(solution.labels), n_clusters)
-        affinity = symmetric(problem.fusion.whitened.mean_graph(solution.view_weights, n_neighbours))
-    graph = Graph(affinity)
+        affinity = symmetric(problem.fusion.nearest.mean_graph(solution.view_weights, n_neighbours))
     if not alternatives:
-        vectors = cut_eigenvectors(affinity, problem.n_clusters, problem.rng)
-        alternatives = [cut.labels for cut in best_cuts(spectral_cuts(graph, vectors, problem.n_clusters, problem.rng))]
-    return certainty(graph, solution.labels, n_clusters, alternatives)
+        cuts = spectral_cuts(cut_eigenvectors(affinity, n_clusters, problem.rng), n_clusters, problem.rng)
+        alternatives = runners_up(cuts, qualities(problem.fusion, cuts))
+    return certainty(Graph(affinity), solution.labels, n_clusters, alternatives)

@@ -12,7 +12,7 @@ from manyview.models.groups import cell_means, groups_in_view, stored_groups, st
 from manyview.preprocessing.whitening import MILD, fit_whitening
 
 USUAL_CENTRES, _MOST_CENTRES = 1024, 2048  # they bound the file's size and the time per new sample
-_CENTRES_PER_GROUP = 8  # raises the bound when groups are many, so that each keeps some shape
+_CENTRES_PER_GROUP = 8  # as far as that allows, so that each keeps some shape; every group gets at least one
 _ROWS_PER_EXTRA_CENTRE = 200  # the more rows there are to place, the more centres pay
 _SHARPNESS = 2.0  # the kernel falls to exp(-2) at the mean distance between samples
 _RIDGE = 1e-4  # of the mean diagonal; just above the float32 error of the kernel's products
@@ -22,7 +22,7 @@ def fit_regression(encoded: EncodedViews, groups: Ints, embedding: Floats, n_sam
     """A kernel ridge regression per view, onto the groups and the embedding. `n_samples` counts all rows."""
     n_groups = max(int(groups.max()) + 1, 1)
     usual = int(np.clip(n_samples / _ROWS_PER_EXTRA_CENTRE, USUAL_CENTRES, _MOST_CENTRES))
-    most = max(usual, _CENTRES_PER_GROUP * n_groups)
+    most = max(usual, min(_CENTRES_PER_GROUP * n_groups, _MOST_CENTRES))
     targets = np.hstack([membership(np.maximum(groups, 0), n_groups).toarray(), embedding], dtype=np.float32)
 
     def fit(view: int) -> list[Step]:

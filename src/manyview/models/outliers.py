@@ -1,35 +1,50 @@
-"""Learn how far from its group a sample may lie."""
+"""Learn how far from the groups a sample may lie."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from manyview._arrays import TINY, Floats, Ints
-from manyview.inference.encoding import EncodedViews
-from manyview.inference.outliers import Ellipsoids
+from manyview._arrays import TINY, Floats, Ints, closeness
+from manyview.inference.encoding import EncodedViews, ViewEncoder, view_shares
+from manyview.inference.outliers import Distances, nearest_distance
 from manyview.models.groups import groups_in_view, stored_means
 
-_FAR_QUANTILE = 0.99  # so that one ordinary sample in a hundred is flagged
-_PRIOR_SAMPLES = 5  # a small group's width leans on that of the others
-_RIDGE = 0.1  # of the mean variance, or the weakest axes would decide
+_FAR_QUANTILE = 0.98  # with the error of its estimate, under three ordinary samples in a hundred are flagged
+_FEW_SAMPLES = 50  # with fewer, that quantile lies beyond them all, and the limit is raised
+_SHORT_QUANTILE, _TOO_SHORT = 0.01, 0.4  # in many dimensions real rows lie on a shell, and none is near its centre
 
 
-def fit_ellipsoids(encoded: EncodedViews, groups: Ints, n_groups: int) -> list[Ellipsoids]:
-    having = (has | ~has.any() for has in encoded.present)
-    return [
-        _fit(view[has], groups_in_view(groups, has)[has], n_groups)
-        for view, has in zip(encoded.views, having, strict=True)
-    ]
+def fit_outliers(
+    encoded: EncodedViews, encoders: list[ViewEncoder], weights: Floats, groups: Ints, n_groups: int
+) -> Distances:
+    means, distances, shortest = [], np.zeros(encoded.present.shape), np.zeros(len(weights))
+    for at, (view, squares, has) in enumerate(zip(encoded.views, encoded.squares, encoded.present, strict=True)):
+        own = groups_in_view(groups, has)
+        means.append(stored_means(view, own, n_groups))
+        distances[at] = nearest_distance(
+            squares, _closeness_without_itself(view, squares, encoders[at], means[-1], own)
+        )
+        shortest[at] = _TOO_SHORT * np.quantile(squares[has], _SHORT_QUANTILE) if has.any() else 0
+    counts = np.maximum(encoded.present.sum(axis=1), 1)
+    usual = (distances * encoded.present).sum(axis=1) / counts
+    centred = (distances - usual[:, None]) * encoded.present / np.sqrt(counts)[:, None]
+    fitted = Distances(means, usual, centred @ centred.T, 1.0, shortest)
+    deviations = fitted.deviations(distances, view_shares(weights, encoded.present))
+    limit = max(float(np.quantile(deviations, _FAR_QUANTILE, method="higher")), 1e-3)
+    return replace(fitted, limit=limit * max(_FEW_SAMPLES / len(encoded), 1) ** 0.5)
 
 
-def _fit(components: Floats, groups: Ints, n_groups: int) -> Ellipsoids:
-    means, kept = stored_means(components, groups, n_groups), groups >= 0
-    # Samples that are left out count from the origin, or the total variance less these would show them.
-    squares = (components - means[groups] * kept[:, None]) ** 2
-    variances = squares.mean(axis=0)
-    precision = 1 / (variances + _RIDGE * variances.mean() + TINY)
-    distances = squares @ precision + TINY
-    sizes, totals = (np.bincount(groups[kept], part, n_groups) for part in (None, distances[kept]))
-    widths = (totals + _PRIOR_SAMPLES * distances.mean()) / (sizes + _PRIOR_SAMPLES)
-    # Training samples sit closer to means that they helped to make than new samples will.
-    optimism = (sizes + 1) / np.maximum(sizes - 1, 1)
-    far = np.quantile((distances / widths[groups])[kept], _FAR_QUANTILE) if kept.any() else 1
-    return Ellipsoids(means, precision, widths * optimism * far)
+def _closeness_without_itself(
+    components: Floats, squares: Floats, encoder: ViewEncoder, means: Floats, groups: Ints
+) -> Floats:
+    """As for a new sample, which will have had no part in any mean, nor in the axes."""
+    unseen = components
+    if encoder.axes_are_principal:
+        # A sample's own term in an axis. It matters where columns outnumber samples.
+        eigenvalues = np.sum(components**2, axis=0) / (np.sum(encoder.axes**2, axis=0) + TINY)
+        unseen = components * np.maximum(1 - squares[:, None] / (eigenvalues + TINY), 0)
+    near, rows = closeness(unseen, means), np.flatnonzero(groups >= 0)
+    sizes = np.bincount(groups[rows])[groups[rows], None]
+    others = (sizes * means[groups[rows]] - components[rows]) / (sizes - 1)
+    near[rows, groups[rows]] = np.vecdot(unseen[rows] - others / 2, others)
+    return np.asarray(near)

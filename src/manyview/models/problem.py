@@ -1,7 +1,6 @@
 """What a method is given, and what it gives back."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from manyview.graph.fusion import Fusion
 from manyview.graph.landmarks import choose_landmarks
 from manyview.inference.encoding import EncodedViews, encode
 from manyview.inference.extension import Extension
-from manyview.partition.count import ClusterCount, count_clusters
+from manyview.partition.tree import ClusterTree
 from manyview.preprocessing.encoders import LearnedView
 from manyview.preprocessing.ordering import RowOrder
 
@@ -34,21 +33,18 @@ class Problem:
         device: str,
         rng: np.random.Generator,
     ):
-        self.data, self.order, self._asked = data, order, n_clusters
+        self.data, self.order, self.asked = data, order, n_clusters
         # Apart, so that asking for the number of clusters that was chosen gives the same fit.
-        self.rng, self._counting_rng = rng.spawn(2)
+        self.rng, tree_rng = rng.spawn(2)
         self.encoders = [view.encoder for view in views]
         self.pool: EncodedViews = encode(self.encoders, data, order.rows[:_POOL_ROWS])
         self.landmarks = choose_landmarks(self.pool, self.rng) if order.by_content else np.arange(len(self.pool))
         self.fusion = Fusion(self.pool.take(self.landmarks), np.array([v.structure for v in views]), weights, device)
-
-    @cached_property
-    def count(self) -> ClusterCount:
-        return ClusterCount(self._asked) if self._asked else count_clusters(self.fusion, self._counting_rng)
+        self.tree = ClusterTree(self.fusion, tree_rng)
 
     @property
     def n_clusters(self) -> int:
-        return self.count.n_clusters
+        return self.asked or self.tree.n_clusters
 
 
 @dataclass
@@ -60,5 +56,5 @@ class Solution:
     view_weights: Floats  # those that the method used
     affinity: Sparse | None = None  # the graph that confidence is measured on; by default the views' own graphs
     alternatives: list[Ints] = field(default_factory=list)  # other partitions that were nearly as good
-    explanation: str = ""
+    levels: list[Ints] = field(default_factory=list)  # nested partitions, coarse to fine, with `labels` among them
     extension: Extension | None = None  # for a method that has its own way to place new samples

@@ -15,6 +15,7 @@ _NEAREST = 5  # few enough to fit inside a small cluster
 class Certainty:
     confidence: Floats
     stability: Floats
+    inside: float  # the mean share of a sample's edges that stay in its cluster
 
 
 def certainty(graph: Graph, labels: Ints, n_clusters: int, alternatives: list[Ints]) -> Certainty:
@@ -33,7 +34,9 @@ def certainty(graph: Graph, labels: Ints, n_clusters: int, alternatives: list[In
         stability += (shared / np.maximum(sizes[:, None] + other_sizes - shared, 1)).max(axis=1)
         company += shared[labels, other] / sizes[labels]
     stability, company = stability / len(alternatives), company / len(alternatives)
-    return Certainty(np.clip(graph.support(labels) * company * stability[labels], 0, 1), stability)
+    one_step, two_steps = graph.support(labels)
+    confidence = np.clip((one_step + two_steps) / 2 * company * stability[labels], 0, 1)
+    return Certainty(confidence, stability, float(one_step.mean()))
 
 
 def view_support(neighbours: list[Neighbours], labels: Ints, n_clusters: int) -> Floats:

@@ -1,7 +1,5 @@
 """Measure and refine partitions of a graph, without labels."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import sparse
 
@@ -11,23 +9,29 @@ _REFINING_STEPS = 3  # enough for the samples on a border; more let whole border
 _SIZE_PENALTY = 0.5  # none lets large clusters swallow their edges; modularity's 1 hands them to small ones
 
 
-@dataclass
-class Cut:
-    """A partition, with two measures of it on a graph."""
+def compact(labels: Ints) -> Ints:
+    """The same partition, numbered from 0 without gaps."""
+    return np.asarray((np.cumsum(np.bincount(labels) > 0) - 1)[labels])
 
-    labels: Ints
-    source: str
-    modularity: float  # the share of edge weight within clusters, less the share that chance gives
-    conductance: float  # the mean share of a cluster's edge weight that leaves it
 
-    @property
-    def quality(self) -> float:
-        """Modularity per unit of conductance, as each alone has a blind spot.
+def count(labels: Ints) -> int:
+    return int(labels.max()) + 1
 
-        Modularity favours equal sizes, and would slice one large cluster rather than keep clean small ones.
-        Conductance is content to chip off tight little groups.
-        """
-        return self.modularity / (self.conductance + 1e-3)
+
+def contingency(first: Ints, second: Ints) -> Ints:
+    width = count(second)
+    return np.bincount(first * width + second, minlength=count(first) * width).reshape(-1, width)
+
+
+def adjusted_rand(first: Ints, second: Ints) -> float:
+    """As scikit-learn's, whose checks of its input take longer than hundreds of these."""
+
+    def pairs(sizes: Ints) -> float:
+        return float(np.vdot(sizes, sizes - 1))
+
+    one, other = pairs(np.bincount(first)), pairs(np.bincount(second))
+    chance = one * other / max(len(first) * (len(first) - 1), 1)
+    return (pairs(contingency(first, second)) - chance + TINY) / ((one + other) / 2 - chance + TINY)
 
 
 class Graph:
@@ -37,30 +41,37 @@ class Graph:
         self.affinity = affinity
         self._degrees = affinity.sum(axis=1) + np.float32(TINY)
 
-    def votes(self, labels: Ints) -> Floats:
+    def votes(self, labels: Ints, rows: Ints | None = None) -> Floats:
         """Samples x clusters: the share of each sample's edge weight that goes to each cluster."""
-        graph, shape = self.affinity, (len(labels), labels.max() + 1)
-        ends = labels.astype(graph.indices.dtype).take(graph.indices)
-        return np.asarray(sparse.csr_array((graph.data, ends, graph.indptr), shape).toarray() / self._degrees[:, None])
+        edges = self.affinity if rows is None else self.affinity[rows]
+        ends = labels.astype(edges.indices.dtype).take(edges.indices)
+        totals = sparse.csr_array((edges.data, ends, edges.indptr), (edges.shape[0], count(labels))).toarray()
+        return np.asarray(totals / (self._degrees if rows is None else self._degrees[rows])[:, None])
 
-    def measure(self, labels: Ints, source: str = "") -> Cut:
-        own = self.votes(labels)[np.arange(len(labels)), labels]
-        within, volumes = np.bincount(labels, own * self._degrees), np.bincount(labels, self._degrees)
-        modularity = within.sum() / volumes.sum() - np.sum((volumes / volumes.sum()) ** 2)
-        return Cut(labels, source, float(modularity), float(np.mean(1 - within / volumes)))
+    def between(self, labels: Ints) -> Floats:
+        """Clusters x clusters: the edge weight from one to the other."""
+        edges, size = self.affinity, count(labels)
+        pairs = np.repeat(labels * size, np.diff(edges.indptr)) + labels.take(edges.indices)
+        return np.bincount(pairs, edges.data, size**2).reshape(size, size).astype(float)
 
-    def support(self, labels: Ints) -> Floats:
-        """The chance that a walk of one or two steps from each sample ends in its own cluster."""
-        votes = self.votes(labels)
-        votes += self.affinity @ votes / self._degrees[:, None]
-        return np.asarray(votes[np.arange(len(labels)), labels] / 2)
+    def support(self, labels: Ints) -> tuple[Floats, Floats]:
+        """The chances that walks of one and of two steps from each sample end in its own cluster."""
+        votes, edges = self.votes(labels), self.affinity
+        rows = np.repeat(np.arange(len(labels)), np.diff(edges.indptr))
+        onward = np.bincount(rows, edges.data * votes[edges.indices, labels[rows]], len(labels))
+        return votes[np.arange(len(labels)), labels], onward / self._degrees
 
-    def refine(self, labels: Ints) -> Ints:
+    def refine(self, labels: Ints, steps: int = _REFINING_STEPS) -> Ints:
         """Move samples to the cluster they are tied to most, as long as no cluster empties."""
-        for _ in range(_REFINING_STEPS):
+        rows = None  # after the first step, only those that were in doubt
+        for _ in range(steps):
             volumes = np.bincount(labels, self._degrees)
-            gains = self.votes(labels) - (_SIZE_PENALTY * volumes / volumes.sum()).astype(np.float32)
-            moved = np.where(self._degrees > 2 * TINY, gains.argmax(axis=1), labels)
+            gains = self.votes(labels, rows)
+            doubtful = np.flatnonzero(gains[np.arange(len(gains)), labels if rows is None else labels[rows]] < 0.75)
+            rows = doubtful if rows is None else rows[doubtful]
+            best = (gains[doubtful] - (_SIZE_PENALTY * volumes / volumes.sum()).astype(np.float32)).argmax(axis=1)
+            moved = labels.copy()
+            moved[rows] = np.where(self._degrees[rows] > 2 * TINY, best, labels[rows])
             if np.array_equal(moved, labels) or not np.bincount(moved, minlength=len(volumes)).all():
                 break
             labels = moved

@@ -5,11 +5,11 @@ import numpy as np
 from manyview._arrays import Floats, Ints, Matrix, unit_rows
 from manyview.graph.eigen import graph_eigenvectors
 from manyview.graph.kmeans import kmeans
-from manyview.partition.cuts import Cut, Graph
 
 # A tight little group, such as near-copies of one document, takes an eigenvector for itself and pushes a real
 # cluster's further down the list. So cuts are also made with this many more.
 EXTRA_EIGENVECTORS = (0, 1, 2, 4, 8)
+MOST_EIGENVECTORS = 128  # their cost grows as their square, and this many keep any number of clusters apart
 RESTARTS = 3  # of k-means; few, as the cuts are many
 _RESTARTS_ALONE = 20  # as in the articles
 _SPARE_PER_CLUSTER, _MOST_SPARE = 3, 64  # JWHMSC's basis: room for each cluster's subspace, at a bounded cost
@@ -34,18 +34,13 @@ def basis_eigenvectors(affinity: Matrix, n_clusters: int, rng: np.random.Generat
 def cut_eigenvectors(
     affinity: Matrix, n_clusters: int, rng: np.random.Generator, start: Floats | None = None
 ) -> Floats:
-    """As many as `spectral_cuts` needs."""
-    return graph_eigenvectors(affinity, n_clusters + max(EXTRA_EIGENVECTORS), rng, start)[1]
+    """As many as `spectral_cuts` needs, within a bound."""
+    return graph_eigenvectors(affinity, min(n_clusters, MOST_EIGENVECTORS) + max(EXTRA_EIGENVECTORS), rng, start)[1]
 
 
 def spectral_cuts(
-    graph: Graph,
-    eigenvectors: Floats,
-    n_clusters: int,
-    rng: np.random.Generator,
-    source: str = "",
-    restarts: int = RESTARTS,
-) -> list[Cut]:
-    """k-means on the first k eigenvectors and on a few more, refined and measured on `graph`."""
+    eigenvectors: Floats, n_clusters: int, rng: np.random.Generator, restarts: int = RESTARTS
+) -> list[Ints]:
+    """k-means on the first k eigenvectors, and on a few more."""
     spaces = (unit_rows(eigenvectors[:, : n_clusters + extra]) for extra in EXTRA_EIGENVECTORS)
-    return [graph.measure(graph.refine(kmeans(space, n_clusters, rng, restarts=restarts)), source) for space in spaces]
+    return [kmeans(space, n_clusters, rng, restarts=restarts) for space in spaces]

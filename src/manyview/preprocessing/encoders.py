@@ -13,19 +13,27 @@ from manyview.data.multiview import MultiView
 from manyview.errors import InputError
 from manyview.inference.encoding import ViewEncoder
 from manyview.inference.steps import scale
-from manyview.preprocessing.pairwise import own_columns, pairwise_axes
-from manyview.preprocessing.pca import principal_axes
-from manyview.preprocessing.scaling import PAIRWISE, choose_scaling, fit_scaling
+from manyview.preprocessing.pairwise import own_columns, pairwise_axes, pairwise_kind
+from manyview.preprocessing.pca import DENSE_FROM, principal_axes
+from manyview.preprocessing.recognition import choose_scaling
+from manyview.preprocessing.scaling import PAIRWISE, fit_scaling
+from manyview.preprocessing.valleys import SIGNIFICANT, deepest_valley
 
 DEFAULT_RANK = 128  # room for a hundred clusters, while neighbour search stays quick
 _SAMPLE_CELLS = 2**23  # a larger view is learned from a sample of this many cells, which takes 64 MB
 _SAMPLE_ROWS = 4096  # but from no fewer rows, so that each of 128 axes has 32
-_ZEROS_MEAN_ABSENT = ("tfidf", "counts", "histogram", "unit", "graph")
+_VALLEY_AXES = 3  # groups far enough apart to leave a valley also make their axis a leading one
+_ABSENT_IF = dict.fromkeys(("tfidf", "counts", "histogram", "unit"), "no_values") | {"graph": "no_components"}
 
 
 class LearnedView(NamedTuple):
     encoder: ViewEncoder
-    structure: float  # the share of variance beyond what independent columns would show
+    structure: float  # the share of variance beyond what independent columns would show; 1 if it has a gap
+
+
+def settle_pairwise(data: MultiView, scalings: dict[str, str]) -> dict[str, str]:
+    """The scalings, with precomputed views recognised. That comes first, as the order of the rows depends on it."""
+    return {name: (kind == "auto" and pairwise_kind(data, name)) or kind for name, kind in scalings.items()}
 
 
 def scaling_of(data: MultiView, name: str, order: Ints) -> str:
@@ -56,11 +64,17 @@ def learn_view(data: MultiView, name: str, order: Ints, scaling: str, max_rank: 
     else:
         sample = view[sample_rows(view, rows, scaling)]
         steps = fit_scaling(sample, scaling)
-        axes, structure = _fit_axes(scale(steps, sample).astype(np.float32), rank)
+        scaled = scale(steps, sample).astype(np.float32)
+        axes, structure = _fit_axes(scaled, rank)
+        # Groups that lie apart along one column are structure too, though they raise no correlation.
+        if any(deepest_valley(axis).significance >= SIGNIFICANT for axis in (scaled @ axes[:, :_VALLEY_AXES]).T):
+            structure = 1.0
     if axes.shape[1] == 0:
         axes = np.zeros((view.shape[1], 1), dtype=np.float32)
     columns = None if names is None else list(map(str, names))
-    encoder = ViewEncoder(name, columns, expansion, scaling, steps, axes, scaling in _ZEROS_MEAN_ABSENT)
+    encoder = ViewEncoder(
+        name, columns, expansion, scaling, steps, axes, _ABSENT_IF.get(scaling), scaling not in PAIRWISE
+    )
     return LearnedView(encoder, structure)
 
 
@@ -74,7 +88,7 @@ def _shared_columns(name: str, view: Matrix, names: "pd.Index[Any]", expansion: 
 
 
 def _fit_axes(scaled: Matrix, rank: int) -> tuple[Floats, float]:
-    if sparse.issparse(scaled) and scaled.nnz > 0.1 * np.prod(scaled.shape):
+    if sparse.issparse(scaled) and scaled.nnz > DENSE_FROM * np.prod(scaled.shape):
         scaled = scaled.toarray()
     axes, variances = principal_axes(scaled, rank + 1)
     if len(variances) > rank:

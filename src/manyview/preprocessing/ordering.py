@@ -12,6 +12,9 @@ from manyview._threads import thread_map
 from manyview.data.multiview import MultiView
 from manyview.preprocessing.pairwise import own_columns
 
+_SPIKE = 10  # times the usual number of copies; so many are a group of their own, and not a slip
+_TALLEST = 1 / 3  # of the largest number; in discrete data, lesser patterns around a common one repeat too
+_MOST_COPIES = 32  # enough to fill their neighbour lists
 _REFINEMENTS = 4  # samples are told apart by what lies within this many links of them
 
 
@@ -26,11 +29,11 @@ def given_order(data: MultiView) -> RowOrder:
 
 
 def content_order(data: MultiView, pairwise: Collection[str] = ()) -> RowOrder:
-    """The distinct rows, sorted by a hash of their values.
+    """The rows, sorted by a hash of their values.
 
     A fit on these rows cannot see how the file was sorted. Their order is as good as random, so the first
-    few are a fair sample. Copies of a sample count once: they would fill each other's neighbour lists.
-    The columns of `pairwise` views are samples too, so they are told apart by content as well.
+    few are a fair sample. Copies of a sample count once, as they would fill each other's neighbour lists,
+    unless that one sample has very many. The columns of `pairwise` views are samples too, so they are told apart by content as well.
     """
     rng = np.random.default_rng(0)
     hashes = np.zeros(len(data), dtype=np.uint64)
@@ -45,8 +48,11 @@ def content_order(data: MultiView, pairwise: Collection[str] = ()) -> RowOrder:
             hashes = hashes * np.uint64(0x9E3779B97F4A7C15) + _row_hashes(data.views[name], keys)
         rows = np.argsort(hashes, kind="stable")  # equal hashes need not be copies here
         return RowOrder(rows, np.argsort(rows))
-    _, rows, places = np.unique(hashes, return_index=True, return_inverse=True)
-    return RowOrder(rows, places)
+    _, rows, places, counts = np.unique(hashes, return_index=True, return_inverse=True, return_counts=True)
+    kept = np.where(
+        counts >= max(_SPIKE * np.median(counts), _TALLEST * counts.max()), np.minimum(counts, _MOST_COPIES), 1
+    )
+    return RowOrder(rows.repeat(kept), (np.cumsum(kept) - kept)[places])
 
 
 def _row_hashes(view: Matrix, keys: NDArray[np.uint64]) -> Any:

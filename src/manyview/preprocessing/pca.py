@@ -6,6 +6,7 @@ from scipy import sparse
 from manyview._arrays import Floats, Matrix
 
 _SPARE_AXES, _POWER_STEPS = 8, 4  # about what Halko, Martinsson and Tropp advise for a slowly falling spectrum
+DENSE_FROM = 0.1  # share of non-zero cells from which dense products are quicker
 _RANK_TOLERANCE = 1e-6  # relative variance that float32 products cannot tell from zero
 
 

@@ -1,17 +1,17 @@
-"""Choose a scaling from a view's content, and learn its steps."""
+"""Learn the steps of a scaling."""
 
 import numpy as np
-from scipy import sparse
 
 from manyview._arrays import TINY, Floats, Ints, Matrix
 from manyview.inference.steps import Step, apply, dense_copy
+from manyview.preprocessing.extremes import without_extremes
 
 SCALINGS = {
     "tfidf": "word counts: log, inverse document frequency, unit rows",
     "counts": "sequencing counts: equal depth, log, z-score",
     "histogram": "histograms: square root of shares, z-score",
     "standard": "measurements: z-score",
-    "centred": "columns in one unit, such as pixels: centred only",
+    "centred": "columns in one unit, such as pixels or ticks: centred only",
     "sample": "z-score within each sample",
     "unit": "unit rows",
     "none": "as given",
@@ -20,47 +20,7 @@ SCALINGS = {
     "distance": "precomputed distances: classical scaling",
 }
 PAIRWISE = ("graph", "kernel", "distance")
-_SPARSE_BELOW = 0.1  # share of non-zero cells
 _Z_LIMIT = 4.0  # a rare value, such as ink in an image's corner, must not outweigh a whole row
-
-
-def choose_scaling(rows: Matrix) -> str:
-    """Name the scaling that suits these values, however they are stored."""
-    cells = rows.data if sparse.issparse(rows) else rows
-    values = cells[np.abs(cells) > 0] if cells.dtype.kind == "f" else cells[cells != 0]
-    signed = values.size == 0 or values.min() < 0
-    if values.size < _SPARSE_BELOW * rows.shape[0] * rows.shape[1]:
-        return "unit" if signed else "tfidf"
-    filled = np.nan_to_num(dense_copy(rows), copy=False)
-    if _share_a_unit(filled):
-        return "centred"
-    if signed:
-        return "standard"
-    totals = filled.sum(axis=1)
-    totals = totals[totals > 0]
-    # Measurements far from zero have steady totals too, but no steadier than their columns.
-    if totals.std() < min(0.01 * totals.mean(), 0.2 * np.sqrt(filled.var(axis=0).sum())):
-        return "histogram"
-    whole = values.dtype.kind != "f" or bool((values == np.round(values)).all())
-    # A table of ages and incomes has a long tail too, but its row totals are one or two columns.
-    spread_out = ((filled.sum(axis=0) / totals.sum()) ** 2).sum() < 0.2
-    long_tail = whole and (values < values.max() / 50).mean() > 0.5
-    return "counts" if long_tail and spread_out else "standard"
-
-
-def _share_a_unit(values: Floats) -> bool:
-    """Whether a narrow column means little information, so that z-scores would raise noise to the signal's size.
-
-    Columns that run between the same two bounds are pixels or ratings. Columns sorted by their spread come
-    from a decomposition.
-    """
-    low, high, spreads = values.min(axis=0), values.max(axis=0), values.std(axis=0)
-    if len(spreads) < 8 or not spreads.any():
-        return False
-    bounded = (high - low)[spreads > 0] >= 0.99 * (high.max() - low.min())
-    ranks = np.argsort(np.argsort(-spreads))
-    falling = spreads[0] > 1.5 * spreads[-1] and np.corrcoef(ranks, np.arange(len(ranks)))[0, 1] > 0.95
-    return bool(bounded.mean() > 0.5 or (falling and low.max() < 0))
 
 
 def fit_scaling(rows: Matrix, kind: str) -> list[Step]:
@@ -72,13 +32,16 @@ def fit_scaling(rows: Matrix, kind: str) -> list[Step]:
         case "unit":
             return [fill, Step("unit_rows")]
         case "graph":
-            return [fill, Step("set_row_total", total=1.0)]
+            # The mean degree is added as in regularised spectral clustering, or stray pairs would look like clusters.
+            degrees = fill(rows.astype(np.float32)).sum(axis=0).astype(float)
+            return [fill, Step("multiply", factors=(degrees + degrees.mean() + TINY) ** -0.5), Step("unit_rows")]
         case "tfidf":
             rarity = 1 + np.log((1 + rows.shape[0]) / (1 + (abs(rows) > 0).sum(axis=0)))
             return [fill, Step("positive_part"), Step("log1p"), Step("multiply", factors=rarity), Step("unit_rows")]
     values = dense_copy(rows)
     within_rows = _row_steps(values, kind)
-    centre, factors = _column_statistics(apply(within_rows, values), kind)
+    values = apply(within_rows, values) if within_rows else without_extremes(values)
+    centre, factors = _column_statistics(values, kind)
     clip = [] if kind in ("sample", *PAIRWISE) else [Step("clip", limit=_Z_LIMIT)]
     return [*within_rows, Step("add", offsets=-centre), Step("multiply", factors=factors), *clip, fill]
 

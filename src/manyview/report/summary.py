@@ -9,13 +9,14 @@ from scipy import sparse
 from manyview.data.multiview import MultiView
 from manyview.preprocessing.encoders import scaling_of
 from manyview.preprocessing.ordering import content_order
+from manyview.preprocessing.pairwise import pairwise_kind
 
 
 def describe(data: MultiView, scalings: dict[str, str] | None = None) -> dict[str, Any]:
     """How the input was understood. Without `scalings`, they are the ones that a fit would choose."""
     if scalings is None:
         order = content_order(data).rows
-        scalings = {name: scaling_of(data, name, order) for name in data.views}
+        scalings = {name: pairwise_kind(data, name) or scaling_of(data, name, order) for name in data.views}
     views = [
         {
             "name": name,
@@ -55,7 +56,10 @@ def summarise(model: Any, data: MultiView) -> dict[str, Any]:
         "method": type(model).__name__,
         "n_clusters": model.n_clusters_,
         "n_clusters_scores": model.n_clusters_scores_,
+        "levels": list(map(int, model.levels_.columns)),
+        "verdict": model.verdict_,
         "explanation": model.explanation_,
+        "warnings": model.warnings_,
         "clusters": [
             {"cluster": number, "size": int(size), "stability": float(stability), "confidence": float(sure)}
             for number, (size, stability, sure) in enumerate(

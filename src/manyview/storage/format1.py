@@ -8,7 +8,8 @@ from manyview.storage import schema
 
 Tree = dict[str, Any]
 
-_DERIVED = ("scalings_", "view_names_", "view_weights_", "text_columns_", "categorical_columns_")
+_DERIVED = ("labels_", "scalings_", "view_names_", "view_weights_", "text_columns_", "categorical_columns_")
+_SPREAD = {"means": "means", "precisions": "precision", "widths": "widths"}
 
 
 def read(tree: Tree) -> Any:
@@ -22,18 +23,20 @@ def _model(node: Tree) -> Tree:
     fitted = node["fitted"]
     placement = fitted["_placement"]["fields"]
     readout, outputs = (_networks if fitted["_placement"]["class"] == "Networks" else _regressions)(placement)
-    parts = zip(fitted["_encoders"], placement["weights"], outputs, fitted["_spreads"], strict=True)
+    parts = zip(fitted["_encoders"], placement["weights"], outputs, strict=True)
     options = {"random_state": 0} | ({"checkpoint": None} if node["class"] == "MvLNet" else {}) | node["fields"]
+    record = {name[:-1]: value for name, value in fitted.items() if name[-1] == "_" and name not in _DERIVED}
+    n_clusters = record["n_clusters"]
     return {
         "method": node["class"],
         "options": {name: _option(value) for name, value in options.items()},
-        "views": [
-            _view(encoder["fields"]) | output | {"weight": weight, "outliers": spread["fields"]}
-            for encoder, weight, output, spread in parts
-        ],
+        "views": [_view(encoder["fields"]) | output | {"weight": weight} for encoder, weight, output in parts],
         "readout": readout,
-        "clusters": fitted["_renumbering"],
-        "record": {name[:-1]: value for name, value in fitted.items() if name[-1] == "_" and name not in _DERIVED},
+        "outliers": {"kind": "ellipsoids"}
+        | {new: [one["fields"][old] for one in fitted["_spreads"]] for new, old in _SPREAD.items()},
+        "levels": {"counts": [n_clusters], "clusters": fitted["_renumbering"][None], "chosen": 0, "trust": 1.0},
+        "record": record
+        | {"finest": fitted["labels_"], "ancestors": np.arange(n_clusters)[None], "verdict": None, "warnings": []},
     }
 
 
@@ -56,7 +59,8 @@ def _view(encoder: Tree) -> Tree:
         "scaling": scaler["kind"],
         "scaling_steps": _scaling(**scaler),
         "axes": encoder["axes"],
-        "zeros_mean_absent": scaler["kind"] in ("tfidf", "counts", "histogram", "unit", "graph"),
+        "precomputed": scaler["kind"] in ("graph", "kernel", "distance"),
+        "absent_if": "no_values" if scaler["kind"] in ("tfidf", "counts", "histogram", "unit", "graph") else None,
     }
 
 

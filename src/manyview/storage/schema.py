@@ -10,13 +10,18 @@ import pandas as pd
 from manyview.data.expansion import Expansion
 from manyview.inference.encoding import ViewEncoder
 from manyview.inference.extension import Extension, NearestCentroid, Regression
+from manyview.inference.levels import Levels
 from manyview.inference.model import FittedModel, as_fitted
-from manyview.inference.outliers import Ellipsoids
+from manyview.inference.outliers import Distances, Ellipsoids, Outliers
 from manyview.inference.steps import Step
 from manyview.models.mvlnet.recipe import Recipe, Schedule
 from manyview.storage.container import Texts
 from manyview.tasks.index import SearchIndex
 
+_OUTLIERS: dict[str, tuple[type[Outliers], tuple[str, ...]]] = {
+    "distances": (Distances, ("means", "usual", "covariance", "limit", "shortest")),
+    "ellipsoids": (Ellipsoids, ("means", "precisions", "widths")),
+}
 _SETTINGS = {"recipe": Recipe, "schedule": Schedule}
 
 
@@ -32,22 +37,29 @@ def write(model: Any) -> dict[str, Any]:
             "weight": model.view_weights_[at],
             "output_steps": _write_steps(extension.steps[at]),
             "detail_steps": details and _write_steps(details[at]),
-            "outliers": {"means": outliers.means, "precision": outliers.precision, "widths": outliers.widths},
         }
-        for at, (encoder, outliers) in enumerate(zip(model.encoders, model.ellipsoids, strict=True))
+        for at, encoder in enumerate(model.encoders)
     ]
     # A generator's state and a path on this computer mean nothing to whoever gets the file.
     options = {
         name: _write_value(None if name == "checkpoint" or isinstance(value, np.random.RandomState) else value)
         for name, value in sorted(model.options.items())
     }
-    record = model.record | {"labels_": model.labels_.astype(np.min_scalar_type(model.n_clusters_))}
+    levels, finest = model.levels, model.record["finest_"]
+    record = model.record | {"finest_": finest.astype(np.min_scalar_type(finest.max()))}
+    del record["labels_"]  # they follow from the finest clusters
     return {
         "method": model.method,
         "options": options,
         "views": views,
         "readout": _write_readout(extension),
-        "clusters": model.clusters,
+        "outliers": _write_outliers(model.outliers),
+        "levels": {
+            "counts": levels.counts,
+            "clusters": levels.clusters,
+            "chosen": levels.chosen,
+            "trust": levels.trust,
+        },
         "record": {name.removesuffix("_"): _write_value(value) for name, value in record.items()},
     }
 
@@ -55,15 +67,16 @@ def write(model: Any) -> dict[str, Any]:
 def read(tree: dict[str, Any]) -> FittedModel | SearchIndex:
     views = tree["views"]
     record = {f"{name}_": _read_value(value) for name, value in tree["record"].items()}
+    levels = Levels(*(tree["levels"][key] for key in ("counts", "clusters", "chosen", "trust")))
     model = FittedModel(
         [_read_encoder(view) for view in views],
         np.array([view["weight"] for view in views]),
         _read_extension(tree["readout"], views),
-        [Ellipsoids(*(view["outliers"][key] for key in ("means", "precision", "widths"))) for view in views],
-        tree["clusters"],
+        _read_outliers(tree["outliers"]),
+        levels,
         tree["method"],
         {name: _read_value(value) for name, value in tree["options"].items()},
-        record | {"labels_": record["labels_"].astype(np.intp)},
+        record | {"labels_": record["ancestors_"][levels.chosen, record["finest_"]]},
     )
     if "gallery" not in tree:
         return model
@@ -80,7 +93,8 @@ def _write_encoder(encoder: ViewEncoder) -> dict[str, Any]:
         "scaling": encoder.scaling,
         "scaling_steps": _write_steps(encoder.steps),
         "axes": encoder.axes,
-        "zeros_mean_absent": encoder.zeros_mean_absent,
+        "absent_if": encoder.absent_if,
+        "precomputed": not encoder.axes_are_principal,
     }
 
 
@@ -88,7 +102,14 @@ def _read_encoder(view: dict[str, Any]) -> ViewEncoder:
     made = view["made_from"] and Expansion(view["made_from"]["text"], view["made_from"]["categorical"])
     steps = _read_steps(view["scaling_steps"])
     return ViewEncoder(
-        view["name"], view["columns"], made, view["scaling"], steps, view["axes"], view["zeros_mean_absent"]
+        view["name"],
+        view["columns"],
+        made,
+        view["scaling"],
+        steps,
+        view["axes"],
+        view["absent_if"],
+        not view["precomputed"],
     )
 
 
@@ -104,6 +125,16 @@ def _read_extension(readout: dict[str, Any], views: list[dict[str, Any]]) -> Ext
         return Regression(steps, readout["groups"])
     details = views[0]["detail_steps"] and [_read_steps(view["detail_steps"]) for view in views]
     return NearestCentroid(steps, readout["centroids"], details, readout["joint_length"])
+
+
+def _write_outliers(outliers: Outliers) -> dict[str, Any]:
+    kind = "distances" if isinstance(outliers, Distances) else "ellipsoids"
+    return {"kind": kind, **dict(zip(_OUTLIERS[kind][1], vars(outliers).values(), strict=True))}
+
+
+def _read_outliers(node: dict[str, Any]) -> Outliers:
+    make, keys = _OUTLIERS[node["kind"]]
+    return make(*(node[key] for key in keys))
 
 
 def _write_steps(steps: list[Step]) -> list[dict[str, Any]]:

@@ -12,8 +12,9 @@ from manyview.models.base import MultiViewClusterer, estimator
 from manyview.models.jwhmsc import order_free, row_order
 from manyview.models.jwhmsc.admm import Objective, Schedule
 from manyview.models.problem import Problem, Solution
-from manyview.partition.consensus import best_cuts
+from manyview.partition.consensus import runners_up
 from manyview.partition.cuts import Graph
+from manyview.partition.quality import qualities
 from manyview.partition.spectral import basis_eigenvectors, cut_eigenvectors, spectral_clustering, spectral_cuts
 
 
@@ -114,8 +115,8 @@ class JWHMSC(MultiViewClusterer):
             basis = basis_eigenvectors(fused.affinity, n_clusters, rng)
             affinity, residuals = order_free.learn_affinity(fusion, fused, basis, objective, schedule)
             vectors = cut_eigenvectors(affinity, n_clusters, rng, basis)
-            cuts = spectral_cuts(Graph(fused.affinity), vectors, n_clusters, rng, restarts=order_free.RESTARTS)
-            good = [cut.labels for cut in best_cuts(cuts)]
+            cuts = list(map(Graph(fused.affinity).refine, spectral_cuts(vectors, n_clusters, rng, order_free.RESTARTS)))
+            good = runners_up(cuts, qualities(fusion, cuts))
             solution = Solution(good[0], spectral_embedding(vectors, good[0]), fusion.weights, fused.affinity, good)
         self.residuals_: Floats = residuals
         self.n_iter_ = len(residuals)

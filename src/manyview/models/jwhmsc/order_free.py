@@ -22,14 +22,14 @@ def learn_affinity(
     fusion: Fusion, fused: FusedGraph, eigenvectors: Floats, objective: Objective, schedule: Schedule = SCHEDULE
 ) -> tuple[Sparse, Floats]:
     """The graph that joins samples whose coefficients are alike, and the solver's residuals."""
-    whitened, present, device = fusion.whitened, fusion.encoded.present, fusion.device
+    present, device = fusion.encoded.present, fusion.device
     n_views, n_samples = present.shape
     scale = (_VIEW_ENERGY / n_samples) ** 0.5
     sizes = scale * np.sqrt(n_views * fusion.weights)
     basis = GraphBasis(
-        [to_device(points * float(size), device) for points, size in zip(whitened.points, sizes, strict=True)],
+        [to_device(points * float(size), device) for points, size in zip(fusion.whitened, sizes, strict=True)],
         to_device(eigenvectors, device),
-        [to_device(_roughness(found, eigenvectors, objective), device) for found in whitened.neighbours],
+        [to_device(_roughness(found, eigenvectors, objective), device) for found in fusion.nearest.neighbours],
     )
     # Both norms grow as the root of the number of views, and the hypergraph term as the number itself.
     error_weight = objective.error_weight * REFERENCE_SAMPLES / n_samples / scale * n_views**0.5

@@ -46,8 +46,8 @@ class MvLNet(MultiViewClusterer):
     affinity : "fused" or "knn"
         Neighbours from the fused graph of all views, or from each view alone as in the article.
     self_training : bool
-        After a third of the epochs, merge cuts of the outputs and of the graphs into clusters, and train on with
-        each cluster's members as neighbours.
+        After a third of the epochs, merge cuts of the outputs with `AutoCluster`'s candidates into clusters, and
+        train on with each cluster's members as neighbours.
     recipe : Recipe, optional
         Widths, batch sizes, rates and epochs.
     checkpoint : path, optional

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from manyview._arrays import Floats, Ints, closeness, to_numpy, unit_rows
+from manyview._arrays import Floats, Ints, closeness, to_numpy
 from manyview.graph.affinity import normalised
-from manyview.graph.kmeans import group_means, kmeans
+from manyview.graph.kmeans import group_means
 from manyview.inference.extension import join_outputs
 from manyview.models.extension import fit_centroids
 from manyview.models.mvlnet import stages
@@ -19,9 +19,10 @@ from manyview.models.mvlnet.recipe import Recipe, Schedule
 from manyview.models.mvlnet.training import Trainer
 from manyview.models.problem import Problem, Solution
 from manyview.partition.certainty import view_support
-from manyview.partition.consensus import Consensus, best_cuts, consensus
-from manyview.partition.cuts import Cut, Graph
-from manyview.partition.spectral import EXTRA_EIGENVECTORS, basis_eigenvectors
+from manyview.partition.consensus import runners_up
+from manyview.partition.cuts import compact
+from manyview.partition.quality import qualities
+from manyview.partition.spectral import EXTRA_EIGENVECTORS, spectral_cuts
 from manyview.preprocessing.pca import principal_axes
 from manyview.preprocessing.whitening import whitening_steps
 
@@ -53,7 +54,6 @@ class Pipeline:
         self.problem, self.modules, self.trainer = problem, modules, trainer
         self.n_clusters, self.weights = trainer.ranks.first((problem.n_clusters, problem.fusion.weights))
         self.fused = problem.fusion.graph(self.n_clusters)
-        self.graph = Graph(self.fused.affinity)
         self.self_training = modules.self_training and self.n_clusters > 1
         self.width = modules.n_components or (
             max(self.n_clusters - 1, 2) if self.n_clusters > 1 else _UNCLUSTERED_WIDTH
@@ -69,23 +69,24 @@ class Pipeline:
             encoders.append(encoder)
         network, embedding = self._learn_graph(inputs.take(self._tensor(problem.landmarks)))
         joint = self._joint(inputs, embedding)
-        cuts = self._cuts(joint[problem.landmarks])
-        labelled, labels = problem.landmarks, cuts[0].labels
+        alternatives = self._cuts(joint[problem.landmarks])
+        labelled = np.arange(len(joint)) if self.self_training else problem.landmarks
         if self.self_training:
-            merged = self._with_graph_cuts(cuts[0])
-            cuts, labelled, labels = merged.good, np.arange(len(joint)), self._spread(merged.labels, joint)
+            first = problem.tree.partition(self.n_clusters, alternatives)
+            alternatives, labels = first.alternatives, self._spread(first.labels, joint)
             embedding = self._learn_clusters(inputs, network, labels)
             joint = self._joint(inputs, embedding)
+        else:
+            labels = alternatives[0]
         # The outputs have the last word, so that the fitted samples are labelled as new ones will be.
         centroids = ranks.first(group_means(joint[labelled], labels, self.n_clusters))
-        labels = closeness(joint[problem.landmarks], centroids).argmax(axis=1)
+        labels = compact(closeness(joint[problem.landmarks], centroids).argmax(axis=1))
         extension = replace(
             fit_centroids(network_steps(steps, [*encoders, embedding]), self.weights, problem.fusion.encoded, labels),
             details=whitening_steps(problem.pool, _DETAIL_RIDGE, _DETAIL_RANK),
             joint_length=_JOINT_LENGTH,
         )
         outputs = extension(problem.fusion.encoded, self.weights)
-        alternatives = [cut.labels for cut in cuts]
         return Solution(labels, outputs.embedding, self.weights, self.fused.affinity, alternatives, extension=extension)
 
     def _spread(self, first: Ints, joint: Floats) -> Ints:
@@ -117,7 +118,7 @@ class Pipeline:
         if modules.siamese:
             metric = stages.train_siamese(trainer, inputs, partners, recipe)
             partners = self._nearest(metric)
-        # Spare outputs let the cuts see past tight little groups; self-training then narrows them.
+        # Spare outputs keep clusters that tight little groups would crowd out; self-training then narrows them.
         width = self.n_clusters - 1 + max(EXTRA_EIGENVECTORS) if self.self_training else self.width
         network = trainer.perceptron(len(inputs.rows), (inputs.rows.shape[2], *recipe.embedding_widths, width))
         if recipe.batch_neighbours:
@@ -157,7 +158,7 @@ class Pipeline:
         """More noise for a view whose neighbours seldom share a cluster: it could only learn them by heart."""
         own, n_clusters = labels[self.problem.landmarks], self.n_clusters
         purity = (
-            view_support(self.problem.fusion.whitened.neighbours, own, n_clusters)
+            view_support(self.problem.fusion.nearest.neighbours, own, n_clusters)
             @ np.bincount(own, minlength=n_clusters)
             / len(own)
         )
@@ -166,18 +167,11 @@ class Pipeline:
     def _joint(self, inputs: Inputs, embedding: Perceptron) -> Floats:
         return join_outputs(to_numpy(inputs.through(embedding)), self.weights, self.problem.pool)[1]
 
-    def _cuts(self, joint: Floats) -> list[Cut]:
-        """k-means on the outputs' smoothest directions, judged on the fused graph."""
-        n_clusters, graph = self.n_clusters, self.graph
+    def _cuts(self, joint: Floats) -> list[Ints]:
+        """k-means on the outputs' smoothest directions: the good partitions, best first."""
         centred = joint - joint.mean(axis=0)
         points = centred @ principal_axes(centred, joint.shape[1] // len(self.weights))[0]
-        _, smoothest = np.linalg.eigh(-points.T @ (normalised(graph.affinity) @ points))
+        _, smoothest = np.linalg.eigh(-points.T @ (normalised(self.fused.affinity) @ points))
         points = np.hstack([np.ones((len(points), 1), dtype=np.float32), points @ smoothest])
-        spaces = (unit_rows(points[:, : n_clusters + extra]) for extra in EXTRA_EIGENVECTORS)
-        cuts = [graph.measure(kmeans(space, n_clusters, self.problem.rng, restarts=3)) for space in spaces]
-        return best_cuts(cuts)
-
-    def _with_graph_cuts(self, own: Cut) -> Consensus:
-        """Merge the network's best cut with those of the graphs, which see clusters that only one view shows."""
-        basis = basis_eigenvectors(self.fused.affinity, self.n_clusters, self.problem.rng)
-        return consensus(self.fused, basis, self.problem.rng, cuts=[self.graph.measure(self.graph.refine(own.labels))])
+        cuts = spectral_cuts(points, self.n_clusters, self.problem.rng)
+        return runners_up(cuts, qualities(self.problem.fusion, cuts))

@@ -1,0 +1,58 @@
+"""Set samples against a single cloud without clusters."""
+
+import numpy as np
+
+from manyview._arrays import Floats, closeness
+from manyview.graph.affinity import rank_graph, symmetric
+from manyview.graph.eigen import graph_eigenvectors
+from manyview.graph.fusion import leading_components
+from manyview.graph.neighbours import find_neighbours
+from manyview.partition.cuts import count
+from manyview.partition.modes import find_modes, is_flat
+from manyview.preprocessing.pca import orthonormal
+from manyview.preprocessing.whitening import FAINT, fit_whitening
+
+_FEWEST_SAMPLES, _MOST_SAMPLES = 20, 1500  # fewer cannot be told from a cloud; more only cost time
+_NEIGHBOURS = 10  # few, so that small clusters show
+_EIGENVALUES = 16  # a few clusters show in the first, and many small ones in the sum
+_SLACK = 0.02  # keeps the ratio of two sums near zero from being noise
+_CLEARLY_EASIER = 2 / 3  # Gaussian and uniform samples stay above 0.7, and real data with classes below 0.6
+_NOISE = 4  # over the number of samples: how much lower a small cloud gets by chance
+
+
+def is_one_cloud(mode: Floats, rng: np.random.Generator) -> bool:
+    """For the points of one mode. If they are flat, then a dip would have been seen, whatever their shape."""
+    if len(mode) < _FEWEST_SAMPLES or is_flat(mode):
+        return True
+    samples = [mode[:_MOST_SAMPLES]]
+    if len(mode) > _MOST_SAMPLES:  # a fair sample breaks up small clusters, which one region keeps whole
+        samples.append(mode[np.argsort(-closeness(mode[:1], mode)[0])[:_MOST_SAMPLES]])
+    return all(cut_ratio(sample, rng) > _CLEARLY_EASIER - _NOISE / len(mode) for sample in samples)
+
+
+def cut_ratio(points: Floats, rng: np.random.Generator) -> float:
+    """How hard the points' neighbour graph is to cut, against that of a Gaussian cloud with their covariance.
+
+    It is about 1 without clusters, and near 0 for separate ones. Sums of the Laplacian's first eigenvalues stand in
+    for the conductance of the best cuts.
+    """
+    points = points - points.mean(axis=0)
+    rank = min(points.shape[1], len(points) - 1)
+    squares, axes = np.linalg.eigh(points.T @ points)
+    points, squares = points @ axes[:, -rank:], np.abs(squares[-rank:])
+    noise = rng.standard_normal(points.shape, dtype=np.float32)
+    cloud = orthonormal(noise - noise.mean(axis=0)) * np.sqrt(squares)
+    own, chance = (np.cumsum(_laplacian_spectrum(one, rng)) for one in (points, cloud))
+    return float(np.min((own + _SLACK) / (chance + _SLACK)))
+
+
+def _laplacian_spectrum(points: Floats, rng: np.random.Generator) -> Floats:
+    k = min(_NEIGHBOURS, len(points) // 4)
+    found = find_neighbours(fit_whitening(points, np.ones(len(points), dtype=bool), FAINT)(points), k)
+    graph = symmetric(rank_graph(found, k, len(points)))
+    return 1 - graph_eigenvectors(graph, min(_EIGENVALUES, len(points) // 5 + 1), rng)[0][1:]
+
+
+def has_clusters(points: Floats, rng: np.random.Generator) -> bool:
+    points = leading_components(points[:_MOST_SAMPLES])
+    return count(find_modes(points, "cpu", rng).labels) > 1 or not is_one_cloud(points, rng)
