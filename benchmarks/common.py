@@ -1,8 +1,10 @@
 """What the benchmarks share: the data sets, shuffling, timing and printing."""
 
+import os
 import sys
 import time
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -17,15 +19,37 @@ SETS = {
     "Reuters": "Reuters-1200", "BDGP": "BDGP", "Cora": "Cora", "Scene15": "Scene-15", "Hdigit": "Hdigit",
 }  # fmt: skip
 
+CELLS = ["pbmc10k_cite", "teaseq", "snare_cortex", "bmmc600"]
+# Relatives, such as the web pages of four universities, are in one family.
+FAMILIES = {
+    "text": ["3sources", "NGs", "BBCSport", "BBC", "Reuters", "BBC2225", "Reuters600", "bbc-minilm", "BJUT"],
+    "images": [
+        "100leaves", "HW", "MSRC", "EYaleB", "CUB", "BDGP", "Scene15", "Hdigit", "Caltech20r", "Caltech7r", "PIE",
+        "UCI3", "Yale165r",
+    ],
+    "networks": ["WebKB", "Cora", "ACM", "DBLP", "Freebase", "WebKB1051", "Course3", "Cornell", "Wisconsin"],
+    "omics and sensors": ["CESC", "LiverToxicity", "ProteinFold", "Dermatology", "SensIT300"],
+    "cells": ["scGEM", *CELLS],
+}  # fmt: skip
+MORE = [name for names in FAMILIES.values() for name in names if name not in SETS]
+
 
 def load(name):
+    if name in MORE:  # converted from their sources, so they must be in the data folder already
+        path = Path(os.environ["MANYVIEW_DATA"], "more", name)
+        return mv.read(f"{path}.h5mu", labels="cell_type").labelled() if name in CELLS else mv.read(f"{path}.mat")
     return mv.datasets.load(SETS.get(name, name))
 
 
 def shuffled(data, seed):
-    """The views in a random row order, their labels, and the number of classes."""
-    data = data.take(np.random.default_rng(seed).permutation(len(data)))
-    return list(data.views.values()), data.labels, len(set(data.labels))
+    """The views in a random order, with the columns of square ones; their labels, and the number of classes."""
+    order = np.random.default_rng(seed).permutation(len(data))
+    data = data.take(order)
+    return (
+        [view[:, order] if view.shape[1] == len(order) else view for view in data.views.values()],
+        data.labels,
+        len(set(data.labels)),
+    )
 
 
 def score(labels, clusters, metric="acc"):

@@ -3,17 +3,20 @@
 import resource
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import partial
 from multiprocessing import get_context
 
 import numpy as np
-from manyview.graph.partition import best_cuts
 from scipy import sparse
 
 import manyview as mv
 from benchmarks import peers
 from benchmarks.common import SETS, load, main, over_seeds, score, show, shuffled, timed
 from manyview.models.jwhmsc.admm import Objective
-from manyview.models.jwhmsc.order_free import RESTARTS, basis_eigenvectors, learn_affinity
+from manyview.models.jwhmsc.order_free import RESTARTS, learn_affinity
+from manyview.partition.cuts import Graph
+from manyview.partition.quality import quality
+from manyview.partition.spectral import basis_eigenvectors, cut_eigenvectors, spectral_cuts
 from tests import transcription
 
 PUBLISHED = {"basis": "row_order", "error_weight": 0.02, "hypergraph_weight": 0.4, "scaling": "unit", "max_rank": None}
@@ -32,14 +35,20 @@ class Ablated(mv.JWHMSC):
     """Runs every variant on one basis graph, and keeps each one's labels for the distinct rows."""
 
     def _solve(self, problem):
-        fused, rng = problem.fusion.graph(problem.n_clusters), problem.rng
-        basis = basis_eigenvectors(fused, rng)
-        cuts = {"basis graph alone": fused.judge.spectral_cuts(basis, problem.n_clusters, rng, restarts=RESTARTS)}
-        for title, objective in VARIANTS.items():
-            cuts[title] = fused.cut(
-                learn_affinity(problem.fusion, fused, basis, objective)[0], basis, rng, title, RESTARTS
-            )[0]
-        self.variants_ = {title: best_cuts(own)[0].labels for title, own in cuts.items()}
+        fusion, k, rng = problem.fusion, problem.n_clusters, problem.rng
+        fused = fusion.graph(k)
+        basis = basis_eigenvectors(fused.affinity, k, rng)
+        spaces = {"basis graph alone": basis} | {
+            title: cut_eigenvectors(learn_affinity(fusion, fused, basis, objective)[0], k, rng, basis)
+            for title, objective in VARIANTS.items()
+        }
+        self.variants_ = {
+            title: max(
+                map(Graph(fused.affinity).refine, spectral_cuts(vectors, k, rng, RESTARTS)),
+                key=partial(quality, fusion),
+            )
+            for title, vectors in spaces.items()
+        }
         solution = super()._solve(problem)
         return replace(solution, embedding=np.column_stack(list(self.variants_.values())).astype(np.float32))
 

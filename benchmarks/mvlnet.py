@@ -10,7 +10,7 @@ from sklearn.neighbors import KNeighborsClassifier
 import manyview as mv
 from benchmarks import peers
 from benchmarks.common import SEEDS, load, main, over_seeds, score, show, timed
-from manyview.tasks.evaluation import train_and_test
+from manyview.tasks.protocols import train_and_test
 
 VARIANTS = {
     "default": {},

@@ -3,8 +3,11 @@
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.cluster import SpectralClustering
+from sklearn.cluster import KMeans, SpectralClustering
+from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.metrics import silhouette_score
+from sklearn.neighbors import kneighbors_graph
 from sklearn.preprocessing import StandardScaler, normalize
 
 
@@ -45,6 +48,33 @@ def imml(views, k):
     from imml.cluster import NEMO
 
     return np.asarray(NEMO(k, random_state=0).fit_predict([pd.DataFrame(view) for view in views]))
+
+
+def sgla(views, k):
+    from polyclustx.models import SGLA
+
+    return np.asarray(SGLA(k, device="cpu").fit_predict(views))
+
+
+def components(views):
+    """The usual first step: 50 principal components of the scaled views side by side."""
+    joined = np.nan_to_num(np.hstack(scaled(views)), copy=False).astype(np.float32)
+    return PCA(min(50, *joined.shape), svd_solver="randomized", random_state=0).fit_transform(joined)
+
+
+def leiden(points, seed):
+    import igraph
+    import leidenalg
+
+    links = kneighbors_graph(points, 15)
+    graph = igraph.Graph(len(points), list(zip(*sparse.triu(links + links.T).nonzero(), strict=True)))
+    return np.array(leidenalg.find_partition(graph, leidenalg.ModularityVertexPartition, seed=seed).membership)
+
+
+def best_silhouette(points, seed):
+    """k-means for 2 to 20 clusters."""
+    found = [KMeans(k, random_state=seed).fit_predict(points) for k in range(2, 21)]
+    return max(found, key=lambda labels: silhouette_score(points, labels, sample_size=1000, random_state=seed))
 
 
 MULTI_VIEW = (mvlearn, polyview, imml)

@@ -1,6 +1,6 @@
 """One graph from all views.
 
-It is the mean of four neighbour graphs. One is the mean of the views' own graphs. The others are of the views side
+It is a weighted mean of four neighbour graphs. One is the mean of the views' own graphs. The others are of the views side
 by side: denoised, strongly whitened, and cut to their leading components. None of the four is best on all data, and
 their mean is rarely far from the best.
 """
@@ -23,6 +23,7 @@ _FEWEST_NEIGHBOURS = 8  # fewer let a cluster fall apart
 _MOST_NEIGHBOURS = 25  # more cost time, and their rank weights are small
 _AXES_PER_CLUSTER = 3  # k centres span k - 1 axes; the rest is room for other strong effects
 _FEWEST_AXES = 8  # two or three clusters may still hide behind a few stronger effects
+_OWN_GRAPHS = 2.0  # their weight against each joined graph; where views err independently, their mean errs least
 JOINED_RANK = 64  # components of all views together; k-means only suffers from more
 
 
@@ -136,8 +137,8 @@ class Fusion:
             whole = rank >= max(view.shape[1] for view in self.encoded.views)
             leading = self._joined[0] if whole else self._joined_neighbours(denoised(self.encoded, rank))
             total = self._mean_graph if k == _MOST_NEIGHBOURS else self.nearest.mean_graph(self.weights, k)
-            total = sum((rank_graph(found, k, n_samples) for found in (*self._joined, leading)), total)
-            self._graphs[n_clusters] = FusedGraph(k, symmetric(total / 4))
+            total = sum((rank_graph(found, k, n_samples) for found in (*self._joined, leading)), _OWN_GRAPHS * total)
+            self._graphs[n_clusters] = FusedGraph(k, symmetric(total / (_OWN_GRAPHS + 3)))
         return self._graphs[n_clusters]
 
 

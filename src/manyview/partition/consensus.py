@@ -79,7 +79,7 @@ def _centroid_cuts(fusion: Fusion, graph: Graph, n_clusters: int, rng: np.random
     if n_clusters > MOST_EIGENVECTORS:
         return [kmeans(spaces[0], n_clusters, rng)]
     spaces += [spaces[0], *(unit_rows(fusion.components[:, : n_clusters + extra]) for extra in (0, 1))]
-    return [kmeans(space, n_clusters, rng, restarts=RESTARTS) for space in spaces]
+    return [kmeans(space, n_clusters, rng, restarts=2 * RESTARTS) for space in spaces]  # these have more bad optima
 
 
 def _single_view_cuts(fusion: Fusion, n_clusters: int, rng: np.random.Generator) -> list[Ints]:
