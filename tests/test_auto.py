@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_breast_cancer
 
 import manyview as mv
 from tests import shapes
@@ -94,13 +95,23 @@ def test_a_narrow_view_and_a_copied_one_do_not_outvote_a_rich_one():
     assert_allclose(mv.AutoCluster(3).fit([first, second, second]).view_weights_, [0.5, 0.25, 0.25], atol=0.06)
 
 
+def test_overlapping_classes_are_weak_clusters_and_not_dozens():
+    model = mv.AutoCluster().fit(load_breast_cancer().data)
+    assert model.verdict_ != "none"
+    assert model.n_clusters_ <= 8
+
+
+def test_forty_mice_have_clusters(real):
+    assert mv.AutoCluster().fit(mv.datasets.load("nutrimouse", real)).verdict_ != "none"
+
+
 def test_the_verdict_is_given_with_the_number_too():
     noise, views = np.random.default_rng(0).normal(size=(500, 10)), planted(n=300)[0]
     model = mv.AutoCluster(5).fit(noise)
     assert model.verdict_ == "none"
     assert max(model.confidence_.max(), model.assign(noise)["confidence"].max()) < 0.21
     assert [mv.AutoCluster(k).fit(views).verdict_ for k in (1, 2, 3, 7)] == ["weak", "clear", "clear", "weak"]
-    assert mv.AutoCluster(4).fit(planted(n=900, k=4, noise=2.2)[0]).verdict_ == "weak"
+    assert mv.AutoCluster(8).fit(planted(n=900, k=8, noise=1.6)[0]).verdict_ == "weak"
 
 
 def test_mispaired_and_outvoted_views_are_named():

@@ -13,7 +13,7 @@ OPTIONS = {
     "LRR": {"error_weight": 0.1},
     "TSVDMSC": {"error_weight": 0.03},
     "WTNNM": {"error_weight": 0.03},
-    "MvDMF": {"layers": (20, 8)},
+    "MvDMF": {"layers": (20, 4)},
     "DCCA": {"steps": 30},
     "DCCAE": {"steps": 30},
     "BimodalAE": {"epochs": 3},

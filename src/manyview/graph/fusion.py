@@ -1,8 +1,8 @@
 """One graph from all views.
 
-It is a weighted mean of four neighbour graphs. One is the mean of the views' own graphs. The others are of the views side
-by side: denoised, strongly whitened, and cut to their leading components. None of the four is best on all data, and
-their mean is rarely far from the best.
+It is a weighted mean of four neighbour graphs. One is the mean of the views' own graphs. The others are of the views
+side by side: denoised, strongly whitened, and cut to their leading components. None of the four is best on all data,
+and their mean is rarely far from the best.
 """
 
 from dataclasses import dataclass

@@ -48,7 +48,7 @@ def view_agreement(points: list[Floats], graphs: list[Sparse], present: Bools) -
 
 
 def view_weights(agreement: Agreement, structure: Floats, capacity: Floats) -> Floats:
-    """Weights that sum to 1. Views get equal shares, unless they are noise, can say little, or are copies of each other.
+    """Weights that sum to 1. Views get equal shares, unless they are noise, can say little, or are copies.
 
     Noise agrees with no other view and has no structure of its own.
     """

@@ -134,7 +134,7 @@ class FittedModel:
         return type(import_module("manyview.methods").make_method(self.method))(**self.options)
 
     def __repr__(self) -> str:
-        return f"FittedModel({self.method}; {self.levels.counts[self.levels.chosen]} clusters; views {', '.join(self.view_names_)})"
+        return f"FittedModel({self.method}; {self.n_clusters_} clusters; views {', '.join(self.view_names_)})"
 
 
 def as_fitted(model: Any) -> FittedModel:

@@ -1,7 +1,7 @@
 """Score each number of clusters, and pick the numbers for the levels."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ _SMALLEST_MEAN_SIZE = 5
 _COMMUNITY_RUNS = 3  # with two of k-means, enough to see whether methods agree
 _GIVE_UP_BELOW = 0.8  # of the best score; it seldom recovers from there
 _MANY, _DECISIVE = 128, 1.5  # so many clusters are accepted at once if they score that many times the best of few
+_FAR_FEWER, _MARGIN = 4, 3.0  # times the squared share of samples that many clusters fail to recognise
 _LEVEL_SPACING = 1.6  # closer levels tell the same story
 MOST_LEVELS = 5
 _AGREEMENT_POWER = 0.25  # five candidates give a noisy estimate, so it only settles near ties
@@ -25,6 +26,7 @@ _AGREEMENT_POWER = 0.25  # five candidates give a noisy estimate, so it only set
 class Scale:
     candidates: list[Ints]  # the best first
     score: float
+    recognisability: float
 
 
 def score_scales(candidates: Candidates, rng: np.random.Generator) -> dict[int, Scale]:
@@ -58,7 +60,16 @@ def score_scales(candidates: Candidates, rng: np.random.Generator) -> dict[int, 
     # The grid is coarse there, so the numbers that Leiden itself arrived at are tried too.
     near = best() / _GROWTH, min(best() * _GROWTH, most)
     add(number for number in candidates.community_counts() if near[0] < number <= near[1])
-    return scales
+    return _favouring_few(scales, best())
+
+
+def _favouring_few(scales: dict[int, Scale], best: int) -> dict[int, Scale]:
+    """A continuum can be cut about as well into many pieces as into few. Many must then win by a margin."""
+    few = [scale.score for number, scale in scales.items() if number <= best / _FAR_FEWER]
+    discount = max(1 - _MARGIN * (1 - scales[best].recognisability) ** 2, _GIVE_UP_BELOW)
+    if max(few, default=0) <= discount * scales[best].score:
+        return scales
+    return {k: replace(one, score=one.score * discount) if k > best / _FAR_FEWER else one for k, one in scales.items()}
 
 
 def _score(candidates: Candidates, n_clusters: int, communities: list[Ints], rng: np.random.Generator) -> Scale:
@@ -69,9 +80,8 @@ def _score(candidates: Candidates, n_clusters: int, communities: list[Ints], rng
     values = qualities(candidates.fusion, found)
     found = [found[at] for at in np.argsort(-values, kind="stable")]
     agreement = max(float(np.mean([adjusted_rand(found[0], one) for one in found])), 0)
-    return Scale(
-        found, float(values.max()) * recognisability(candidates.directions, found[0]) * agreement**_AGREEMENT_POWER
-    )
+    recognised = recognisability(candidates.directions, found[0])
+    return Scale(found, float(values.max()) * recognised * agreement**_AGREEMENT_POWER, recognised)
 
 
 def _beats(candidates: Candidates, labels: Ints, score: float) -> bool:

@@ -14,9 +14,11 @@ from manyview.partition.consensus import Consensus, consensus
 from manyview.partition.cuts import Graph, contingency, count
 from manyview.partition.modes import Modes, find_modes, plain_points
 from manyview.partition.nesting import nest_around, nest_inside
-from manyview.partition.null import is_one_cloud
+from manyview.partition.null import has_clusters, is_one_cloud
 from manyview.partition.scales import Scale, level_counts, score_scales
 from manyview.partition.spectral import cut_eigenvectors
+
+_MOST_VIEWS_TRIED = 3  # the weightiest; each is another chance of a false alarm
 
 
 @dataclass
@@ -49,7 +51,13 @@ class ClusterTree:
         """The number of modes if each is one plain cloud, and else 0."""
         modes, rng = self._modes, self._rng(1)
         largest_first = np.argsort(-np.bincount(modes.labels), kind="stable")
-        plain = all(is_one_cloud(modes.points[modes.labels == mode], rng) for mode in largest_first)
+        several = len(largest_first) > 1
+        plain = all(is_one_cloud(modes.points[modes.labels == mode], rng, several) for mode in largest_first)
+        if plain and not several and len(self.fusion.weights) > 1:
+            # "No clusters" is a strong claim, and the other views can blur those of one.
+            encoded, weights = self.fusion.encoded, self.fusion.weights
+            views = [view for view in np.argsort(-weights)[:_MOST_VIEWS_TRIED] if weights[view] > 0.5 / len(weights)]
+            plain = not any(has_clusters(encoded.views[view][encoded.present[view]], rng) for view in views)
         return count(modes.labels) if plain else 0
 
     @cached_property

@@ -33,7 +33,8 @@ def content_order(data: MultiView, pairwise: Collection[str] = ()) -> RowOrder:
 
     A fit on these rows cannot see how the file was sorted. Their order is as good as random, so the first
     few are a fair sample. Copies of a sample count once, as they would fill each other's neighbour lists,
-    unless that one sample has very many. The columns of `pairwise` views are samples too, so they are told apart by content as well.
+    unless that one sample has very many. The columns of `pairwise` views are samples too, so they are told apart
+    by content as well.
     """
     rng = np.random.default_rng(0)
     hashes = np.zeros(len(data), dtype=np.uint64)

@@ -27,7 +27,7 @@ def deepest_valley(values: Floats, low: float = -np.inf, high: float = np.inf) -
     for width in _WINDOWS:
         inside = running[width:] - running[:-width]
         left, right = np.maximum.accumulate(inside), np.maximum.accumulate(inside[::-1])[::-1]
-        # The roots of counts have a standard error of a half, whatever their size, once 1 is added to steady the small ones.
+        # The roots of counts have a standard error of a half, whatever their size. Adding 1 steadies small ones.
         scores = np.sqrt(2) * (np.sqrt(np.minimum(left, right) + 1) - np.sqrt(inside + 1))
         places = (edges[width:] + edges[:-width]) / 2
         scores[(places < low) | (places > high)] = 0
