@@ -5,6 +5,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_breast_cancer
 
 import manyview as mv
+from manyview.partition.null import has_clusters
+from manyview.preprocessing.valleys import deepest_valley
 from tests import shapes
 from tests.conftest import accuracy, planted, shuffled
 
@@ -174,3 +176,18 @@ def test_a_model_of_three_omics_tables_predicts_from_two(real):
     train = mv.read([folder / f"train_{view}.csv" for view in ("mrna", "mirna", "protein")])
     test = shuffled(mv.read([folder / "test_mirna.csv", folder / "test_mrna.csv"], labels=folder / "test_subtype.csv"))
     assert accuracy(test.labels, mv.AutoCluster(3).fit(train).predict(test)) > 0.85
+
+
+@pytest.mark.parametrize("k", [4, 7, 11, "auto"])
+def test_many_copies_of_a_row_stay_together_and_no_cluster_is_lost(k):
+    view = np.round(planted(n=200, widths=(3,), noise=1)[0][0])
+    view[:90] = view[0]
+    model = mv.AutoCluster(k).fit(view)
+    assert k == "auto" or len(set(model.labels_)) == k
+    assert list(model.levels_.nunique()) == list(model.levels_.columns)
+    assert (model.levels_[:90].nunique() == 1).all()
+
+
+def test_a_view_that_is_blank_or_constant_has_no_valley():
+    assert deepest_valley(np.float32([1, 1, 1 + 1e-7])).significance == 0
+    assert not has_clusters(np.zeros((0, 3), dtype=np.float32), np.random.default_rng(0))

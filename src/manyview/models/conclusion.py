@@ -11,6 +11,7 @@ from manyview.graph.affinity import symmetric
 from manyview.graph.fusion import neighbour_count
 from manyview.inference.levels import Levels
 from manyview.inference.model import FittedModel
+from manyview.models.copies import with_copies_together
 from manyview.models.extension import fit_regression
 from manyview.models.groups import stored_groups
 from manyview.models.outliers import fit_outliers
@@ -31,6 +32,7 @@ class Conclusion:
 
 
 def conclude(problem: Problem, solution: Solution) -> Conclusion:
+    solution = with_copies_together(problem, solution)
     fusion, order, levels = problem.fusion, problem.order, solution.levels or [solution.labels]
     certain = _certainty(problem, solution)
     names = [encoder.name for encoder in problem.encoders]

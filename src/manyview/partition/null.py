@@ -76,5 +76,7 @@ def _laplacian_spectrum(points: Floats, rng: np.random.Generator) -> Floats:
 
 
 def has_clusters(points: Floats, rng: np.random.Generator) -> bool:
+    if len(points) < 2:
+        return False
     points = leading_components(points[:_MOST_SAMPLES])
     return count(find_modes(points, "cpu", rng).labels) > 1 or not is_one_cloud(points, rng)

@@ -9,6 +9,7 @@ from manyview.preprocessing.pca import principal_axes
 
 SIGNIFICANT = 4.0  # standard errors; the best of the places tried reaches this in about one uniform sample in 50
 _MOST_MODES = 32  # bounds the time
+_ROUNDING = 1e-5  # of float32 values; a narrower range is one value
 _BINS = 96  # the narrowest window is then a fiftieth of the range
 _WINDOWS = (2, 4, 8, 16, 28)  # in bins: from a narrow cleft to a broad valley
 
@@ -20,9 +21,9 @@ class Valley(NamedTuple):
 
 def deepest_valley(values: Floats, low: float = -np.inf, high: float = np.inf) -> Valley:
     """The window between `low` and `high` whose count falls most surely below that of a like one on either side."""
-    if len(values) < 2 or np.ptp(values) == 0:
+    if len(values) < 2 or np.ptp(values) <= _ROUNDING * np.abs(values).max():
         return Valley(0.0, 0.0)
-    counts, edges = np.histogram(values, _BINS)
+    counts, edges = np.histogram(values.astype(float), _BINS)
     running, best = np.concatenate([[0], np.cumsum(counts)]), Valley(0.0, 0.0)
     for width in _WINDOWS:
         inside = running[width:] - running[:-width]
