@@ -105,6 +105,18 @@ def checklist(rng):
     return [(rng.random((n, width)) < odds).astype(int)], labels
 
 
+def ticks_at_random(rng):
+    n = _size(rng, 100, 1200)
+    return [(rng.random((n, _size(rng, 4, 30))) < rng.uniform(0.15, 0.5)).astype(int)], np.zeros(n, dtype=int)
+
+
+def answers_along_one_trait(rng):
+    """A questionnaire with answers from 1 to 5."""
+    n = _size(rng, 100, 1200)
+    leanings = 0.7 * rng.normal(size=(n, 1)) + 0.8 * rng.normal(size=(n, _size(rng, 3, 20)))
+    return [np.clip(np.round(3 + leanings), 1, 5)], np.zeros(n, dtype=int)
+
+
 def beside_a_noise_view(rng):
     (points,), labels = blobs_in_a_line(rng)
     return [points, rng.normal(size=(len(labels), _size(rng, 5, 100)))], labels
@@ -112,5 +124,6 @@ def beside_a_noise_view(rng):
 
 SHAPES = [
     crossing_views, small_distant_group, five_and_five, blobs_in_a_line, unequal_blobs, moons, rings, uniform_cube,
-    gaussian_cloud, one_absurd_row, identical_rows, beside_a_noise_view,
+    gaussian_cloud, one_absurd_row, identical_rows, checklist, ticks_at_random, answers_along_one_trait,
+    beside_a_noise_view,
 ]  # fmt: skip

@@ -13,12 +13,13 @@ import click
 import manyview as mv
 from manyview.cli import options, printing
 from manyview.cli.options import Source
+from manyview.io import LABELS_FILE, LABELS_SIGNATURE
 from manyview.io.atomic import check_output, has_signature, write_files
 from manyview.report import REPORT_SIGNATURE
 
 _no_report = click.option("--report/--no-report", default=True, help="Write report.html and features.csv.")
 # Each file, and the bytes by which an earlier one is recognised.
-_RESULT_FILES = {"labels.csv": b"id,cluster,confidence", "run.json": b'"manyview":'}
+_RESULT_FILES = {LABELS_FILE: LABELS_SIGNATURE, "run.json": b'"manyview":'}
 _REPORT_FILES = {"features.csv": b"cluster,view,feature,effect,", "report.html": REPORT_SIGNATURE}
 
 

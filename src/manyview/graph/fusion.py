@@ -16,6 +16,7 @@ from manyview.graph.affinity import rank_graph, scale_rows, symmetric
 from manyview.graph.neighbours import Neighbours, find_neighbours
 from manyview.graph.weights import Agreement, capacity, view_agreement, view_weights
 from manyview.inference.encoding import EncodedViews, view_shares
+from manyview.preprocessing.encoders import LearnedView
 from manyview.preprocessing.pca import principal_axes
 from manyview.preprocessing.whitening import STRONG, denoised, whiten
 
@@ -67,14 +68,34 @@ class FusedGraph:
 class Fusion:
     """What the graphs of some samples share whatever the number of clusters. Each part is made on first use."""
 
-    def __init__(self, encoded: EncodedViews, structure: Floats, weights: Floats | None = None, device: str = "cpu"):
+    def __init__(
+        self, encoded: EncodedViews, views: list[LearnedView], weights: Floats | None = None, device: str = "cpu"
+    ):
         self.encoded, self.device = encoded, device
-        self.structure, self.given_weights = structure, weights
+        self.structure, self.given_weights = np.array([view.structure for view in views]), weights
+        self._grains = [view.grain for view in views]
+        self.is_rounded = any(map(len, self._grains))
         self._graphs: dict[int, FusedGraph] = {}
 
     @cached_property
     def nearest(self) -> ViewNeighbours:
         return ViewNeighbours(denoised(self.encoded), self.encoded.present, self.device)
+
+    @cached_property
+    def dithers(self) -> list[Floats]:
+        """For each view, noise that spreads whole numbers evenly over their rounding interval.
+
+        The space between 0 and 1, or between two answers on a scale, is no gap between groups.
+        """
+        rng, n_samples = np.random.default_rng(0), len(self.encoded)
+        return [(rng.random((n_samples, len(grain)), dtype=np.float32) - 0.5) @ grain for grain in self._grains]
+
+    def dithered(self, view: int) -> Floats:
+        """The components of the samples that have this view."""
+        components = self.encoded.views[view]
+        return np.asarray(
+            (components + self.dithers[view] if self.is_rounded else components)[self.encoded.present[view]]
+        )
 
     @cached_property
     def whitened(self) -> list[Floats]:
@@ -142,7 +163,13 @@ class Fusion:
         return self._graphs[n_clusters]
 
 
+def leading_axes(points: Floats) -> tuple[Floats, Floats]:
+    """The centre, and at least one axis."""
+    centre = points.mean(axis=0)
+    axes = principal_axes(points - centre, JOINED_RANK)[0]
+    return centre, axes if axes.shape[1] else np.zeros((points.shape[1], 1), dtype=np.float32)
+
+
 def leading_components(points: Floats) -> Floats:
-    centred = points - points.mean(axis=0)
-    axes = principal_axes(centred, JOINED_RANK)[0]
-    return centred @ axes if axes.shape[1] else np.zeros((len(points), 1), dtype=np.float32)
+    centre, axes = leading_axes(points)
+    return np.asarray((points - centre) @ axes)

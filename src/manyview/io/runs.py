@@ -9,10 +9,9 @@ import pandas as pd
 from manyview._arrays import Ints
 from manyview.data.multiview import MultiView
 from manyview.errors import InputError, blaming, some
+from manyview.io import LABELS_FILE, LABELS_SIGNATURE
 from manyview.io.atomic import has_signature
 from manyview.io.results import csv_text
-
-LABELS_FILE, LABELS_SIGNATURE = "labels.csv", b"id,cluster,confidence"
 
 
 def labels_table(model: Any) -> pd.DataFrame:

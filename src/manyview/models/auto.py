@@ -42,7 +42,8 @@ class AutoCluster(MultiViewClusterer):
         Views that seem paired wrongly, or whose own clusters were outvoted.
     n_clusters_ : int
     n_clusters_scores_ : dict of int -> float
-        The numbers of clusters that were weighed, best first. Empty when the number was given.
+        The numbers of clusters that were weighed: the chosen one, then the others by score.
+        Empty when the number was given.
     cluster_stability_ : ndarray
         How well each cluster recurs in other good partitions, from 0 to 1.
     view_names_, view_weights_, view_agreement_, scalings_

@@ -39,7 +39,7 @@ class Problem:
         self.encoders = [view.encoder for view in views]
         self.pool: EncodedViews = encode(self.encoders, data, order.rows[:_POOL_ROWS])
         self.landmarks = choose_landmarks(self.pool, self.rng) if order.by_content else np.arange(len(self.pool))
-        self.fusion = Fusion(self.pool.take(self.landmarks), np.array([v.structure for v in views]), weights, device)
+        self.fusion = Fusion(self.pool.take(self.landmarks), views, weights, device)
         self.tree = ClusterTree(self.fusion, tree_rng)
 
     @property

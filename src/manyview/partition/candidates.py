@@ -16,7 +16,7 @@ _PILOT_CLUSTERS = 10  # the graph depends a little on the number, so a middling 
 _KEPT_EDGES = 20  # per sample; the many weak ones only cost Leiden time
 _LOWEST_RESOLUTION, _RESOLUTION_STEP = 0.3, 2**0.5  # each step adds about a quarter more communities
 _SMALLEST_MEAN_SIZE = 3  # below this, communities are mere pairs
-_SMALL_COMMUNITY = 50  # samples
+_SMALL_COMMUNITY = 50  # samples; twice a neighbour list, so a tight group of that size holds all its own edges
 _MOST_CENTROIDS = 128  # beyond that k-means is slow, and seldom finds every cluster
 _MOST_COMMUNITIES = 2048  # merging them takes their square
 

@@ -6,6 +6,7 @@ from scipy import sparse
 from manyview._arrays import TINY, Floats, Ints, Sparse
 
 _REFINING_STEPS = 3  # enough for the samples on a border; more let whole borders drift
+_SETTLED = 0.75  # of its edge weight; with that much inside, no penalty can move a sample
 _SIZE_PENALTY = 0.5  # none lets large clusters swallow their edges; modularity's 1 hands them to small ones
 
 
@@ -63,15 +64,19 @@ class Graph:
 
     def refine(self, labels: Ints, steps: int = _REFINING_STEPS) -> Ints:
         """Move samples to the cluster they are tied to most, as long as no cluster empties."""
-        rows = None  # after the first step, only those that were in doubt
+        edges = self.affinity
+        narrow = labels.astype(np.min_scalar_type(count(labels)))
+        inside = edges.data * (narrow.take(edges.indices) == narrow.repeat(np.diff(edges.indptr)))
+        own = sparse.csr_array((inside, edges.indices, edges.indptr), edges.shape).sum(axis=1)
+        rows = np.flatnonzero((own < _SETTLED * self._degrees) & (self._degrees > 2 * TINY))
         for _ in range(steps):
             volumes = np.bincount(labels, self._degrees)
             gains = self.votes(labels, rows)
-            doubtful = np.flatnonzero(gains[np.arange(len(gains)), labels if rows is None else labels[rows]] < 0.75)
-            rows = doubtful if rows is None else rows[doubtful]
-            best = (gains[doubtful] - (_SIZE_PENALTY * volumes / volumes.sum()).astype(np.float32)).argmax(axis=1)
-            moved = labels.copy()
-            moved[rows] = np.where(self._degrees[rows] > 2 * TINY, best, labels[rows])
+            doubtful = gains[np.arange(len(rows)), labels[rows]] < _SETTLED
+            rows, moved = rows[doubtful], labels.copy()
+            moved[rows] = (gains[doubtful] - (_SIZE_PENALTY * volumes / volumes.sum()).astype(np.float32)).argmax(
+                axis=1
+            )
             if np.array_equal(moved, labels) or not np.bincount(moved, minlength=len(volumes)).all():
                 break
             labels = moved

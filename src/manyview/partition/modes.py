@@ -11,10 +11,11 @@ import numpy as np
 from scipy import sparse
 from scipy.cluster.hierarchy import linkage
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import pdist, squareform
 
 from manyview._arrays import TINY, Floats, Ints, Sparse, closeness
 from manyview.graph.affinity import edges, rank_weights, symmetric
-from manyview.graph.fusion import Fusion, leading_components
+from manyview.graph.fusion import Fusion, leading_axes
 from manyview.graph.kmeans import group_means
 from manyview.graph.neighbours import find_neighbours
 from manyview.partition.communities import Dendrogram, leiden, merge_order
@@ -32,12 +33,13 @@ _LEAKY = 0.1  # of the smaller group's links; with more across it, a valley is a
 _SHAPE_SAMPLES = 300  # enough to see how many dimensions a pair of groups spans
 _LINE_SHARE = 0.99  # of the variance; a line has gaps by chance, so there only a valley counts
 _SPARSER = 1.2  # how much further apart samples must lie in a valley than beside it
+_ONE_STEP = 18**0.5  # deviations of the dither: a step in one column is the root of 12, and in two the root of 24
 _FLAT_AXES, _FLAT_SHARE = 4, 0.95  # in more dimensions, samples are too few to show every dip in density
 
 
 @dataclass
 class Modes:
-    points: Floats
+    points: Floats  # with their dither
     labels: Ints
     distant: Ints  # 0 for most samples, and a number of its own for each group that lies far from them all
     affinity: Sparse  # of the near neighbours
@@ -63,26 +65,33 @@ class Modes:
         return {count(self.labels): 1.0} | dict(enumerate((1 - heights[1:] / heights[:-1]).tolist(), start=2))
 
 
-def plain_points(fusion: Fusion) -> Floats:
-    """The views side by side without whitening, so that distances are those of the scaled data."""
-    encoded, views = fusion.encoded, []
+def plain_points(fusion: Fusion) -> tuple[Floats, Floats | None]:
+    """The views side by side without whitening, so that distances are those of the scaled data, and their dither."""
+    encoded = fusion.encoded
     # A narrow view counts less in the graphs, but a gap in it is as good as any.
     has_gap = (fusion.structure == 1) & (fusion.given_weights is None)
     weights = np.where(has_gap, fusion.weights / np.maximum(fusion.capacities, _LEAST_CAPACITY), fusion.weights)
-    for view, has, weight in zip(encoded.views, encoded.present, weights / weights.sum(), strict=True):
-        variance = view[has].var(axis=0).sum() if has.any() else 0
-        views.append(view * np.float32(np.sqrt(weight / (variance + TINY))))
-    return leading_components(np.hstack(fusion.completed(views)))
+    variances = [
+        view[has].var(axis=0).sum() if has.any() else 0
+        for view, has in zip(encoded.views, encoded.present, strict=True)
+    ]
+    factors = np.sqrt(weights / weights.sum() / (np.array(variances) + TINY)).astype(np.float32)
+    points = np.hstack(fusion.completed(list(map(np.multiply, encoded.views, factors))))
+    centre, axes = leading_axes(points)
+    dither = np.hstack(list(map(np.multiply, fusion.dithers, factors))) @ axes if fusion.is_rounded else None
+    return (points - centre) @ axes, dither
 
 
 def is_flat(points: Floats, n_axes: int = _FLAT_AXES, share: float = _FLAT_SHARE) -> bool:
     """Whether the points span only a few dimensions."""
     centred = points - points.mean(axis=0)
-    variances = np.linalg.eigvalsh(centred.T @ centred if len(points) > points.shape[1] else centred @ centred.T)
-    return bool(variances[-n_axes:].sum() >= share * variances.sum())
+    gram = centred.T @ centred if len(points) > points.shape[1] else centred @ centred.T
+    needed = share * gram.trace()
+    # The norm bounds the largest eigenvalues, and mostly spares finding them.
+    return bool(np.sqrt(n_axes) * np.linalg.norm(gram) >= needed and np.linalg.eigvalsh(gram)[-n_axes:].sum() >= needed)
 
 
-def find_modes(points: Floats, device: str, rng: np.random.Generator) -> Modes:
+def find_modes(points: Floats, dither: Floats | None, device: str, rng: np.random.Generator) -> Modes:
     if len(points) < 2 * SMALLEST_GROUP:
         together = np.zeros(len(points), dtype=np.intp)
         return Modes(points, together, together, sparse.csr_array(np.ones((len(points),) * 2, dtype=np.float32)))
@@ -93,7 +102,19 @@ def find_modes(points: Floats, device: str, rng: np.random.Generator) -> Modes:
     # The wide links only order the pairs that no near ones join.
     merges = merge_order(ranked.between(atoms) + 1e-3 * groups.wide_links / _WIDE, groups.merge_unless_apart)
     labels = compact(ranked.refine(Dendrogram(atoms, merges).cut(1)))
-    return Modes(points, labels, _distant_groups(points, space.wide), ranked.affinity)
+    distant = _distant_groups(points, space.wide)
+    if dither is None:
+        return Modes(points, labels, distant, ranked.affinity)
+    return Modes(points + dither, _across_steps(points, dither, labels), distant, ranked.affinity)
+
+
+def _across_steps(points: Floats, dither: Floats, labels: Ints) -> Ints:
+    """Merge the groups that are only one step of one whole-numbered column apart."""
+    means = group_means(points, labels, count(labels)).astype(float)
+    spread = np.linalg.qr(dither.astype(float), "r") / np.sqrt(len(dither))
+    # The second is the first times the dither's deviation along the line between two means.
+    lengths, blurs = (squareform(pdist(one)) for one in (means, means @ spread.T))
+    return np.asarray(connected_components(lengths**2 < _ONE_STEP * blurs, directed=False)[1].astype(np.intp)[labels])
 
 
 def _distant_groups(points: Floats, graph: Sparse) -> Ints:

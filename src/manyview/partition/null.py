@@ -4,7 +4,7 @@ from math import ceil
 
 import numpy as np
 
-from manyview._arrays import Floats, closeness
+from manyview._arrays import Floats, Ints, closeness
 from manyview.graph.affinity import rank_graph, symmetric
 from manyview.graph.eigen import graph_eigenvectors
 from manyview.graph.fusion import leading_components
@@ -25,6 +25,11 @@ _ABOVE_EDGE = 1.2  # the largest variance of pure noise scatters about the edge
 _STEADY_FROM = 150  # samples; for fewer, several clouds are drawn
 
 
+def are_clouds(points: Floats, modes: Ints, rng: np.random.Generator) -> bool:
+    largest_first = np.argsort(-np.bincount(modes), kind="stable")
+    return all(is_one_cloud(points[modes == mode], rng, len(largest_first) > 1) for mode in largest_first)
+
+
 def is_one_cloud(mode: Floats, rng: np.random.Generator, one_of_many: bool = False) -> bool:
     """For the points of one mode. If they are flat, then a dip would have been seen, whatever their shape."""
     if len(mode) < _FEWEST_SAMPLES or is_flat(mode):
@@ -41,13 +46,19 @@ def is_one_cloud(mode: Floats, rng: np.random.Generator, one_of_many: bool = Fal
     )
 
 
+def _components(points: Floats) -> tuple[Floats, Floats]:
+    """All principal components and their sums of squares, the weakest first."""
+    centred = points - points.mean(axis=0)
+    squares, axes = np.linalg.eigh(centred.T @ centred)
+    return centred @ axes, np.abs(squares)
+
+
 def _above_noise(points: Floats) -> Floats | None:
     """The components above the noise, if they are few. The others can blur clusters that these still show."""
-    centred = points - points.mean(axis=0)
-    variances, axes = np.linalg.eigh(centred.T @ centred)
+    components, variances = _components(points)
     edge = np.median(variances) * (1 + np.sqrt(points.shape[1] / len(points))) ** 2  # Marchenko and Pastur
     rank = int(np.count_nonzero(variances > _ABOVE_EDGE * edge))
-    return centred @ axes[:, -max(rank, 2) :] if 0 < rank < points.shape[1] / 2 else None
+    return components[:, -max(rank, 2) :] if 0 < rank < points.shape[1] / 2 else None
 
 
 def cut_ratio(points: Floats, rng: np.random.Generator, one_of_many: bool) -> float:
@@ -56,10 +67,8 @@ def cut_ratio(points: Floats, rng: np.random.Generator, one_of_many: bool) -> fl
     It is about 1 without clusters, and near 0 for separate ones. Sums of the Laplacian's first eigenvalues stand in
     for the conductance of the best cuts.
     """
-    points = points - points.mean(axis=0)
     rank = min(points.shape[1], len(points) - 1)
-    squares, axes = np.linalg.eigh(points.T @ points)
-    points, squares = points @ axes[:, -rank:], np.abs(squares[-rank:])
+    points, squares = (part[..., -rank:] for part in _components(points))
     n_draws = 1 if one_of_many else ceil(_STEADY_FROM / len(points))
     draws = rng.standard_normal((n_draws, *points.shape), dtype=np.float32)
     clouds = (orthonormal(noise - noise.mean(axis=0)) * np.sqrt(squares) for noise in draws)
@@ -79,4 +88,4 @@ def has_clusters(points: Floats, rng: np.random.Generator) -> bool:
     if len(points) < 2:
         return False
     points = leading_components(points[:_MOST_SAMPLES])
-    return count(find_modes(points, "cpu", rng).labels) > 1 or not is_one_cloud(points, rng)
+    return count(find_modes(points, None, "cpu", rng).labels) > 1 or not is_one_cloud(points, rng)

@@ -8,17 +8,18 @@ import numpy as np
 from manyview._arrays import Ints
 from manyview._threads import thread_map
 from manyview.partition.candidates import Candidates
+from manyview.partition.consensus import good_ones
 from manyview.partition.cuts import adjusted_rand, count
+from manyview.partition.modes import SMALLEST_GROUP
 from manyview.partition.quality import qualities, quality, recognisability
 
 _ALL_UP_TO, _GROWTH = 12, 1.2  # beyond that, numbers less than a fifth apart give much the same partition
-_SMALLEST_MEAN_SIZE = 5
 _COMMUNITY_RUNS = 3  # with two of k-means, enough to see whether methods agree
 _GIVE_UP_BELOW = 0.8  # of the best score; it seldom recovers from there
 _MANY, _DECISIVE = 128, 1.5  # so many clusters are accepted at once if they score that many times the best of few
 _FAR_FEWER, _MARGIN = 4, 3.0  # times the squared share of samples that many clusters fail to recognise
 _LEVEL_SPACING = 1.6  # closer levels tell the same story
-MOST_LEVELS = 5
+MOST_LEVELS = 5  # as many as a reader will compare; at that spacing they span a factor of six or more
 _AGREEMENT_POWER = 0.25  # five candidates give a noisy estimate, so it only settles near ties
 
 
@@ -31,7 +32,7 @@ class Scale:
 
 def score_scales(candidates: Candidates, rng: np.random.Generator) -> dict[int, Scale]:
     """Numbers of clusters from 2 upwards, until the clusters are too small or their score has fallen."""
-    most = max(len(candidates.fusion.encoded) // _SMALLEST_MEAN_SIZE, 2)
+    most = max(len(candidates.fusion.encoded) // SMALLEST_GROUP, 2)
     grid = [round(_ALL_UP_TO * _GROWTH**step) for step in range(30)]
     scales: dict[int, Scale] = {}
 
@@ -87,6 +88,16 @@ def _score(candidates: Candidates, n_clusters: int, communities: list[Ints], rng
 def _beats(candidates: Candidates, labels: Ints, score: float) -> bool:
     value = quality(candidates.fusion, labels)
     return value > score and value * recognisability(candidates.directions, labels) > score
+
+
+def most_typical(scales: dict[int, Scale]) -> int:
+    """Of the numbers that score nearly best, the one whose partition agrees most with those of the others.
+
+    Scores are often flat around their peak, and then chance decides which of them is highest.
+    """
+    numbers, leads = good_ones(list(scales), np.array([scale.score for scale in scales.values()]))
+    best = [scales[number].candidates[0] for number in numbers]
+    return numbers[int(np.argmax([leads @ [adjusted_rand(one, other) for other in best] for one in best]))]
 
 
 def level_counts(scores: dict[int, float], chosen: int) -> list[int]:

@@ -1,7 +1,5 @@
 """A score for any partition, which needs no labels."""
 
-import numpy as np
-
 from manyview._arrays import Ints
 from manyview.data.multiview import MultiView
 from manyview.graph.fusion import Fusion
@@ -18,5 +16,5 @@ def modularity_on_own_graph(data: MultiView, labels: Ints) -> float:
     data = data.select([name for name, has in data.present.items() if has.any()])
     rows = content_order(data).rows[:MOST_LANDMARKS]
     views = [learn_view(data, name, rows, "auto", DEFAULT_RANK) for name in data.views]
-    fusion = Fusion(encode([view.encoder for view in views], data, rows), np.array([view.structure for view in views]))
+    fusion = Fusion(encode([view.encoder for view in views], data, rows), views)
     return modularity(fusion, compact(labels[rows]))

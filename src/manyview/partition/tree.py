@@ -14,8 +14,8 @@ from manyview.partition.consensus import Consensus, consensus
 from manyview.partition.cuts import Graph, contingency, count
 from manyview.partition.modes import Modes, find_modes, plain_points
 from manyview.partition.nesting import nest_around, nest_inside
-from manyview.partition.null import has_clusters, is_one_cloud
-from manyview.partition.scales import Scale, level_counts, score_scales
+from manyview.partition.null import are_clouds, has_clusters
+from manyview.partition.scales import Scale, level_counts, most_typical, score_scales
 from manyview.partition.spectral import cut_eigenvectors
 
 _MOST_VIEWS_TRIED = 3  # the weightiest; each is another chance of a false alarm
@@ -29,7 +29,7 @@ class Partition:
 
 
 class ClusterTree:
-    """Each part is worked out on first use, with random draws of its own, so the order of use changes nothing.
+    """Each part is worked out on first use, with random draws of its own.
 
     The simplest account is tried first: plain clouds with gaps between them. If that holds, they are the
     clusters. Most real data is richer, and then the fused graph decides.
@@ -44,21 +44,22 @@ class ClusterTree:
 
     @cached_property
     def _modes(self) -> Modes:
-        return find_modes(plain_points(self.fusion), self.fusion.device, self._rng(0))
+        return find_modes(*plain_points(self.fusion), self.fusion.device, self._rng(0))
 
     @cached_property
     def n_clouds(self) -> int:
         """The number of modes if each is one plain cloud, and else 0."""
-        modes, rng = self._modes, self._rng(1)
-        largest_first = np.argsort(-np.bincount(modes.labels), kind="stable")
-        several = len(largest_first) > 1
-        plain = all(is_one_cloud(modes.points[modes.labels == mode], rng, several) for mode in largest_first)
-        if plain and not several and len(self.fusion.weights) > 1:
-            # "No clusters" is a strong claim, and the other views can blur those of one.
-            encoded, weights = self.fusion.encoded, self.fusion.weights
-            views = [view for view in np.argsort(-weights)[:_MOST_VIEWS_TRIED] if weights[view] > 0.5 / len(weights)]
-            plain = not any(has_clusters(encoded.views[view][encoded.present[view]], rng) for view in views)
-        return count(modes.labels) if plain else 0
+        fusion, labels, rng = self.fusion, self._modes.labels, self._rng(1)
+        if not are_clouds(self._modes.points, labels, rng):
+            return 0
+        # One view can blur the clusters of another, and dither blurs them more. So the views are tried alone.
+        weights, present = fusion.weights, fusion.encoded.present
+        tried = np.argsort(-weights)[: _MOST_VIEWS_TRIED if len(weights) > 1 else 0]
+        views = [view for view in tried if weights[view] > 0.5 / len(weights)]
+        if count(labels) == 1:
+            return 0 if any(has_clusters(fusion.dithered(view), rng) for view in views) else 1
+        plain = not fusion.is_rounded or all(are_clouds(fusion.dithered(at), labels[present[at]], rng) for at in views)
+        return count(labels) if plain else 0
 
     @cached_property
     def _candidates(self) -> Candidates:
@@ -70,9 +71,10 @@ class ClusterTree:
 
     @cached_property
     def scores(self) -> dict[int, float]:
-        """The numbers of clusters that were weighed, best first."""
+        """The numbers of clusters that were weighed, the chosen one first and then by score."""
         found = self._modes.scores if self.n_clouds else {number: one.score for number, one in self._scales.items()}
-        return dict(sorted(found.items(), key=lambda entry: -entry[1]))
+        chosen = self.n_clouds or most_typical(self._scales)
+        return dict(sorted(found.items(), key=lambda entry: (entry[0] != chosen, -entry[1])))
 
     @cached_property
     def n_clusters(self) -> int:

@@ -83,7 +83,7 @@ def _outvoted(tree: ClusterTree, labels: Ints, names: list[str], rng: np.random.
         has = fusion.encoded.present[view]
         if kept[view] < _OUTVOTED and fusion.capacities[view] > _NEXT_TO_NOTHING and has.sum() > n_clusters:
             own = assortativity(fusion.nearest.neighbours[view], single_view_cut(fusion, int(view), n_clusters, rng))
-            if own >= _CLEAR and kept[view] < _OUTVOTED * own and has_clusters(fusion.encoded.views[view][has], rng):
+            if own >= _CLEAR and kept[view] < _OUTVOTED * own and has_clusters(fusion.dithered(view), rng):
                 outvoted.append(names[view])
     return [
         f"View {name!r} has clear clusters of its own, which the other views outvote. To see them, cluster it alone."

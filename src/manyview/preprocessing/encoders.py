@@ -12,7 +12,7 @@ from manyview.data.expansion import Expansion
 from manyview.data.multiview import MultiView
 from manyview.errors import InputError
 from manyview.inference.encoding import ViewEncoder
-from manyview.inference.steps import scale
+from manyview.inference.steps import Step, dense_copy, scale
 from manyview.preprocessing.pairwise import own_columns, pairwise_axes, pairwise_kind
 from manyview.preprocessing.pca import DENSE_FROM, principal_axes
 from manyview.preprocessing.recognition import choose_scaling
@@ -23,12 +23,15 @@ DEFAULT_RANK = 128  # room for a hundred clusters, while neighbour search stays 
 _SAMPLE_CELLS = 2**23  # a larger view is learned from a sample of this many cells, which takes 64 MB
 _SAMPLE_ROWS = 4096  # but from no fewer rows, so that each of 128 axes has 32
 _VALLEY_AXES = 3  # groups far enough apart to leave a valley also make their axis a leading one
+_GRAIN_ROWS = 256  # enough to see whether a column holds whole numbers
+_COARSE_BELOW = 4  # standard deviation; wider columns have too many values for their steps to look like gaps
 _ABSENT_IF = dict.fromkeys(("tfidf", "counts", "histogram", "unit"), "no_values") | {"graph": "no_components"}
 
 
 class LearnedView(NamedTuple):
     encoder: ViewEncoder
     structure: float  # the share of variance beyond what independent columns would show; 1 if it has a gap
+    grain: Floats  # for each column of a few whole numbers, how far a step of 1 moves the components
 
 
 def settle_pairwise(data: MultiView, scalings: dict[str, str]) -> dict[str, str]:
@@ -60,22 +63,32 @@ def learn_view(data: MultiView, name: str, order: Ints, scaling: str, max_rank: 
     )
     if scaling in PAIRWISE:
         steps, axes = pairwise_axes(view, own_columns(data, name), rows, scaling, rank)
-        structure = 1.0
+        structure, grain = 1.0, axes[:0]
     else:
         sample = view[sample_rows(view, rows, scaling)]
         steps = fit_scaling(sample, scaling)
         scaled = scale(steps, sample).astype(np.float32)
         axes, structure = _fit_axes(scaled, rank)
+        grain = _grain(sample, steps, axes) if scaling in ("standard", "centred") else axes[:0]
         # Groups that lie apart along one column are structure too, though they raise no correlation.
         if any(deepest_valley(axis).significance >= SIGNIFICANT for axis in (scaled @ axes[:, :_VALLEY_AXES]).T):
             structure = 1.0
     if axes.shape[1] == 0:
         axes = np.zeros((view.shape[1], 1), dtype=np.float32)
+        grain = axes[:0]
     columns = None if names is None else list(map(str, names))
     encoder = ViewEncoder(
         name, columns, expansion, scaling, steps, axes, _ABSENT_IF.get(scaling), scaling not in PAIRWISE
     )
-    return LearnedView(encoder, structure)
+    return LearnedView(encoder, structure, grain)
+
+
+def _grain(sample: Matrix, steps: list[Step], axes: Floats) -> Floats:
+    values = np.nan_to_num(dense_copy(sample[:_GRAIN_ROWS]))
+    spreads = values.std(axis=0)
+    coarse = (values == np.round(values)).all(axis=0) & (spreads < _COARSE_BELOW) & (spreads > 0)
+    factors = next(step for step in steps if step.operation == "multiply").parameters["factors"]
+    return np.asarray(axes[coarse] * factors[coarse, None], dtype=np.float32)
 
 
 def _shared_columns(name: str, view: Matrix, names: "pd.Index[Any]", expansion: Expansion) -> Ints:
