@@ -64,3 +64,14 @@ def run(line, status=0):
     result = CliRunner().invoke(commands, line, catch_exceptions=False)
     assert result.exit_code == status, result.output
     return result
+
+
+@pytest.fixture
+def read(tmp_path):
+    def write_and_read(*contents, **options):
+        paths = [tmp_path / f"{name}.csv" for name in "abc"[: len(contents)]]
+        for path, content in zip(paths, contents, strict=True):
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return mv.read(paths, **options)
+
+    return write_and_read

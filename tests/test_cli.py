@@ -174,3 +174,28 @@ def test_levels_are_written_and_a_cluster_can_be_looked_into(folder):
     run("fit strokes.csv")
     run(f"predict model.manyview strokes.csv --level {levels[0]}")
     assert pd.read_csv("predictions.csv")["cluster"].nunique() == levels[0]
+
+
+def test_names_that_the_output_cannot_encode_are_escaped(tmp_path):
+    (tmp_path / "a.csv").write_text("id,x\n東京,1\n大阪,2\n", encoding="utf-8")
+    command, env = [sys.executable, "-m", "manyview", "info", "a.csv"], os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert rb"\u6771\u4eac" in subprocess.check_output(command, cwd=tmp_path, env=env)
+
+
+@pytest.mark.parametrize("module", ["click", "numpy"])
+def test_ctrl_c_during_an_import_prints_no_traceback(folder, module):
+    script = f"""
+import signal, sys
+class Interrupting:
+    def find_spec(self, name, *_):
+        if name == {module!r}:
+            try:
+                signal.raise_signal(signal.SIGINT)
+            except KeyboardInterrupt as error:
+                raise ImportError("initialisation failed") from error
+sys.meta_path.insert(0, Interrupting())
+from manyview.__main__ import main
+main()
+"""
+    result = subprocess.run([sys.executable, "-c", script, "info", "rna.csv"], capture_output=True, text=True)
+    assert (result.returncode, result.stderr.strip()) == (1, "Aborted!")

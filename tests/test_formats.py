@@ -13,11 +13,13 @@ import mudata
 import numpy as np
 import pandas as pd
 import pytest
+import rdata
 from numpy.testing import assert_array_equal
 from scipy import sparse
-from scipy.io import savemat
+from scipy.io import mmwrite, savemat
 
 import manyview as mv
+from manyview._memory import free_in_cgroups
 from tests.conftest import accuracy, frames, planted, run
 
 (A, B), Y = planted(n=30, widths=(4, 6))
@@ -193,3 +195,104 @@ for path in pathlib.Path().iterdir():
     ).stdout.splitlines()
     assert len(lines) == 7
     assert all("GB of memory" in line or "times its size" in line for line in lines), lines
+
+
+def save_objects(path, variables, version="v7"):
+    with pd.option_context("future.infer_string", False):
+        from matio import save_to_mat
+
+        save_to_mat(str(path), variables, version=version)
+
+
+@pytest.mark.parametrize("version", ["v7", "v7.3"])
+def test_matlab_strings_categoricals_tables_and_datetimes(tmp_path, version):
+    words, path = np.array(["ox", "cat", "horse"])[Y], tmp_path / "set.mat"
+    when = np.array([["2024-01-05"]], dtype="datetime64[ms]")
+    for labels in (words.astype(np.dtypes.StringDType())[:, None], pd.Categorical(words)):
+        save_objects(path, {"X": cell(A, B), "y": labels, "when": when}, version)
+        assert_same(mv.read(path))
+    first, second = (table.reset_index() for table in frames([A, B]).values())
+    save_objects(path, {"T": first, "U": second[::-1].reset_index(drop=True), "y": Y[:, None] * 1.0}, version)
+    assert_same(mv.read(path))
+
+
+def test_reading_matlab_leaves_the_options_of_pandas_alone(tmp_path):
+    savemat(tmp_path / "set.mat", LAYOUTS["cell"])
+    kind = "pd.Index(['a']).dtype"
+    script = f"import manyview as mv, pandas as pd; before = {kind}; mv.read('set.mat'); print(before == {kind})"
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "True\n"
+
+
+def test_triplets_are_sparse_matrices_and_no_matrix_goes_unnamed(tmp_path):
+    def triplets(matrix):
+        cells = sparse.coo_array(matrix)
+        return np.c_[cells.row + 1, cells.col + 1, cells.data]
+
+    savemat(path := tmp_path / "set.mat", {"A": triplets(A), "B": triplets(B), "y": np.c_[range(30), Y]})
+    assert_same(mv.read(path))
+    savemat(path, {"adj": cell(A @ A.T, B @ B.T), "X": A, "y": Y})
+    assert list(mv.read(path).views) == ["X", "adj1", "adj2"]
+    savemat(path, LAYOUTS["cell beside matrices"] | {"images": np.zeros((30, 2, 2))})
+    assert [note.split()[2] for note in mv.read(path).notes if "Left out" in note] == ["images", "joined"]
+
+
+@pytest.mark.parametrize("suffix", ["rds", "rda"])
+def test_r_lists_of_data_frames_and_matrices(tmp_path, suffix):
+    write, path = getattr(rdata, f"write_{suffix}"), tmp_path / f"set.{suffix}"
+    write(path, {"X": [A, B], "y": pd.Categorical(np.array(list("abc"))[Y])})
+    assert_same(mv.read(path))
+    rna, protein = frames([A, B]).values()
+    write(path, {"rna": rna, "protein": protein[::-1].T, "class": Y.astype(np.int32)})
+    assert_same(mv.read(path))
+
+
+def test_cell_ranger_files_are_split_by_feature_type(tmp_path):
+    counts = sparse.csc_array(np.abs(np.hstack([A, B]) * 3).astype(int).T)
+    barcodes, names = [f"AC{at}-1" for at in range(30)], list("abcdefghia")
+    types = ["Gene Expression"] * 4 + ["Antibody Capture"] * 6
+    (folder := tmp_path / "matrix").mkdir()
+    with gzip.open(folder / "matrix.mtx.gz", "wb") as file:
+        mmwrite(file, counts)
+    pd.Series(barcodes).to_csv(folder / "barcodes.tsv.gz", header=False, index=False)
+    pd.DataFrame({"name": names, "type": types}).to_csv(folder / "features.tsv.gz", sep="\t", header=False)
+    with h5py.File(tmp_path / "matrix.h5", "w") as file:
+        parts = {key: getattr(counts, key) for key in ("data", "indices", "indptr", "shape")}
+        for key, value in (
+            parts | {"barcodes": barcodes, "features/name": names, "features/feature_type": types}
+        ).items():
+            file[f"matrix/{key}"] = value
+    for data in (mv.read(folder), mv.read(tmp_path / "matrix.h5")):
+        assert (list(data.ids), list(data.columns["adt"])) == (barcodes, names[4:])
+        assert_array_equal(data.views["rna"].toarray(), counts[:4].T.toarray())
+    whole = anndata.AnnData(counts.T.tocsr(), var=pd.DataFrame({"feature_types": types}, list("abcdefghij")))
+    whole.write(tmp_path / "whole.h5ad")
+    assert list(mv.read(tmp_path / "whole.h5ad").views) == ["rna", "adt"]
+    assert list(mv.read(tmp_path / "whole.h5ad", like=mv.AutoCluster(3).fit(whole)).views) == ["whole"]
+
+
+def test_only_damage_is_called_damage(tmp_path, monkeypatch):
+    anndata.AnnData(A).write(path := tmp_path / "cells.h5ad")
+    with monkeypatch.context() as patch:
+        patch.setattr(anndata, "read_h5ad", lambda path: path.no_such_method())
+        with pytest.raises(mv.InputError, match=r"cannot be read\. AttributeError"):
+            mv.read(path)
+    path.write_bytes(path.read_bytes()[:2000])
+    with pytest.raises(mv.InputError, match="may be damaged"):
+        mv.read(path)
+
+
+@pytest.mark.parametrize(
+    ("line", "mount", "limit", "used"),
+    [
+        ("0::/job/step", "", "memory.max", "anon"),
+        ("4:memory:/job/step", "memory", "memory.limit_in_bytes", "total_rss"),
+    ],
+)
+def test_memory_limits_of_cgroups_are_seen(tmp_path, line, mount, limit, used):
+    (tmp_path / "proc/self").mkdir(parents=True)
+    (tmp_path / "proc/self/cgroup").write_text(f"5:cpu:/\n{line}\n")
+    for group, most in (("job", "1000"), ("job/step", "max")):
+        (folder := tmp_path / "sys/fs/cgroup" / mount / group).mkdir(parents=True)
+        (folder / limit).write_text(f"{most}\n")
+        (folder / "memory.stat").write_text(f"file 500\n{used} 300\n")
+    assert list(free_in_cgroups(tmp_path)) == [700]

@@ -41,17 +41,6 @@ SAME = {
 }
 
 
-@pytest.fixture
-def read(tmp_path):
-    def write_and_read(*contents, **options):
-        paths = [tmp_path / f"{name}.csv" for name in "abc"[: len(contents)]]
-        for path, content in zip(paths, contents, strict=True):
-            path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return mv.read(paths, **options)
-
-    return write_and_read
-
-
 @pytest.mark.parametrize("name", SAME)
 def test_a_table_saved_another_way_reads_the_same(read, name):
     data = read(SAME[name])
@@ -65,7 +54,8 @@ def test_a_table_saved_another_way_reads_the_same(read, name):
         ("Meva 👩‍💻", "utf-8"),
         ("Müller", "cp1252"),
         ("Peña", "cp1252"),
-        ("Çelik à Orléans", "cp1252"),
+        ("Søren Åkesson", "cp1252"),
+        ("佐藤さくら", "shift_jis"),
         ("Мария Иванова", "cp1251"),
     ],
 )
@@ -134,7 +124,7 @@ def test_headers_and_ids_are_told_from_data(read, content, ids, values):
         (["id,x,class\np,1.5,1\nq,2,1\nr,3,2\ns,4,2\n"], "'class' of a looks like class labels.*--labels class"),
         (["id,x,kind\np,1,tumour\nq,2,normal\n"], "'kind' holds 'tumour'.*--labels"),
         ([CLEAN, "id,z\np,1\nq,2\n"], "'a' and 'b' have no ids in common"),
-        (["id,f0,f1\np,1,2\nq,3,4\n", "id,f0,f1\nP,1,2\nQ,3,4\n"], "no ids in common.*--samples columns"),
+        (["id,iron,zinc\np,1,2\nq,3,4\n", "id,iron,zinc\nr,1,2\ns,3,4\n"], "--samples columns.*name the samples alike"),
         ([CLEAN, "z,w\n1.5,1\n2.5,1\n7,3\n"], "'b' has no ids"),
         (["x,y\n1.5,2\n3,4\n", "z,w\n1.5,1\n2.5,1\n7,3\n"], "differ in their number of rows"),
         ([""], "is empty"),

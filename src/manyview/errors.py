@@ -1,8 +1,12 @@
 """The one exception that stands for a user's mistake."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
+
+# How libraries say that the fault is in the bytes, and not in a version, a permission or this program.
+_DAMAGE = r"truncated|corrupt|signature|magic|\bcrc\b|decompress|not a \w+ file|zip archive|unknown mat file"
 
 
 class InputError(ValueError):
@@ -24,6 +28,8 @@ def blaming(place: object) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from error
     except (ImportError, MemoryError):
         raise
-    except Exception as error:  # each library has exceptions of its own for a damaged file
+    except Exception as error:  # each library has exceptions of its own
         reason = str(error).strip().partition("\n")[0][:200] or type(error).__name__
-        raise InputError(f"{place} cannot be read, and may be damaged or of another kind: {reason}") from error
+        if isinstance(error, EOFError) or re.search(_DAMAGE, reason, re.IGNORECASE):
+            raise InputError(f"{place} cannot be read, and may be damaged or of another kind: {reason}") from error
+        raise InputError(f"{place} cannot be read. {type(error).__name__}: {reason}") from error

@@ -1,6 +1,5 @@
 """The `manyview` command. It parses and prints; whatever it does, Python can."""
 
-import signal
 from typing import Any
 
 import click
@@ -44,8 +43,3 @@ for command in (
     judging.evaluate, judging.compare, fitting.demo,
 ):  # fmt: skip
     commands.add_command(command)
-
-
-def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a kill, like Ctrl-C, removes drafts
-    commands(prog_name="manyview")

@@ -25,6 +25,11 @@ def _model(loaded: Any) -> Any:
     return getattr(loaded, "model", loaded)  # a search index holds one
 
 
+def _filled(model: Any, data: "mv.MultiView") -> dict[str, Any]:
+    absent = sum(map(len, model.absent_columns(data).values()))
+    return {"cells_filled": sum(data.n_gaps.values()), "absent_columns_filled": absent, "notes": data.notes}
+
+
 def _finish(table: Any, output: Path, as_json: bool, **facts: Any) -> None:
     mv.write_csv(table, output)
     if as_json:
@@ -39,6 +44,8 @@ def _finish(table: Any, output: Path, as_json: bool, **facts: Any) -> None:
             f", {count:,} {name.replace('_', ' ')}" for name, count in facts.items() if isinstance(count, int) and count
         )
     )
+    for note in facts.get("notes", ()):
+        printing.show(note)
     printing.show_scores(facts.get("scores"))
     printing.show_written([output])
 
@@ -63,7 +70,7 @@ def predict(source: Source, model_file: Path, output: Path, level: int | None, a
         output,
         as_json,
         outliers=int(table["outlier"].sum()),
-        cells_filled=sum(data.n_gaps.values()),
+        **_filled(model, data),
         scores=scores,
     )
 
@@ -86,7 +93,7 @@ def embed(source: Source, model_file: Path, shared: bool, output: Path, as_json:
     table = pd.DataFrame(
         points, pd.Index(data.ids, name="id"), [f"dimension_{at + 1}" for at in range(points.shape[1])]
     )
-    _finish(table, output, as_json, dimensions=points.shape[1])
+    _finish(table, output, as_json, dimensions=points.shape[1], **_filled(model, data))
 
 
 @click.command(short_help="Search from one view into another.")
@@ -139,7 +146,7 @@ def search(
         raise click.UsageError("Say what to search in: --gallery FILE, or --to VIEW for a view of FILES.")
     else:
         table = loaded.search(queries.described(), top=top)
-    _finish(table, output, as_json)
+    _finish(table, output, as_json, **_filled(model, data))
 
 
 @click.command(short_help="Label samples from a few labelled ones.")
@@ -164,7 +171,7 @@ def classify(source: Source, model_file: Path, examples: Sequence[str], output: 
     scores = None
     if examples:
         known = held.read(model)
-        label_column = source.options["labels"] and not Path(source.options["labels"]).is_file()
+        label_column = source.options["labels"] and not source.label_file
         ignored = [source.options["labels"]] if label_column else []
         data = replace(
             source, options=source.options | {"labels": None, "drop": source.options["drop"] + ignored}
@@ -176,4 +183,4 @@ def classify(source: Source, model_file: Path, examples: Sequence[str], output: 
     table = mv.classify(model, data, known)
     if data is not known and data.labels is not None:
         scores = mv.recognition_scores(data.labels, table["label"])
-    _finish(table, output, as_json, scores=scores)
+    _finish(table, output, as_json, scores=scores, **_filled(model, data))

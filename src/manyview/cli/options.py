@@ -41,6 +41,15 @@ def _pairs(_: Any, option: click.Parameter, values: Sequence[str]) -> dict[str, 
     return {name: literal(text) for name, _, text in (value.rpartition("=") for value in values)}
 
 
+def _patterns(_: Any, __: Any, values: Sequence[str]) -> dict[str, list[str]]:
+    patterns: dict[str, list[str]] = {}
+    for view, _, pattern in (value.partition("=") for value in values):
+        if not view or not pattern:
+            raise click.BadParameter("write it as VIEW=PATTERN")
+        patterns.setdefault(view, []).append(pattern)
+    return patterns
+
+
 def _cluster_count(_: Any, __: Any, text: str | None) -> int | str | None:
     if text is not None and text != "auto" and not text.isdecimal():
         raise click.BadParameter("give a whole number, or auto")
@@ -65,7 +74,9 @@ n_clusters = click.option(
 
 _READING = {
     "labels": click.option(
-        "--labels", metavar="FILE|NAME", help="Known classes: a file, column, variable or sheet. No fit sees them."
+        "--labels",
+        metavar="FILE|NAME",
+        help="Known classes: FILE, FILE:COLUMN, a column, variable or sheet. No fit sees them.",
     ),
     "views": click.option("--views", metavar="A,B", multiple=True, callback=split_commas, help="Use only these views."),
     "part": click.option("--part", type=click.Choice(["train", "test"]), help="Use one part of a train/test file."),
@@ -86,6 +97,20 @@ _READING = {
         "--categorical", metavar="A,B", multiple=True, callback=split_commas, help="Columns of categories."
     ),
     "drop": click.option("--drop", metavar="A,B", multiple=True, callback=split_commas, help="Columns to leave out."),
+    "columns": click.option(
+        "--columns",
+        metavar="VIEW=PATTERN",
+        multiple=True,
+        callback=_patterns,
+        help="The columns that are a view's measurements, such as 'proteins=LFQ intensity *'.",
+    ),
+    "missing": click.option("--missing", metavar="WORD", multiple=True, help="A word or number that stands for a gap."),
+    "match_ids": click.option(
+        "--match-ids",
+        type=click.Choice(["spelling", "prefix", "exact"]),
+        default="spelling",
+        help="Also match ids that are spelled differently (the default) or begin alike, or only equal ones.",
+    ),
     "layer": click.option("--layer", metavar="NAME", help="The AnnData layer to use."),
 }
 
@@ -108,8 +133,13 @@ class Source:
     def paths(self) -> list[Path]:
         from manyview.io.reading import list_files
 
-        labels = [Path(self.options["labels"])] if self.options["labels"] else []
-        return [path for _, path in list_files(self._named)] + labels
+        return [path for _, path in list_files(self._named)] + ([self.label_file] if self.label_file else [])
+
+    @property
+    def label_file(self) -> Path | None:
+        from manyview.io.reading import file_and_column
+
+        return file_and_column(self.options["labels"])[0]
 
     def read(self, model: Any = None) -> "mv.MultiView":
         return mv.read(self._named, **self.options, like=model)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from copy import copy
 from numbers import Number
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from manyview._arrays import Bools, Matrix
-from manyview.data.alignment import align, is_row_numbers
+from manyview.data.alignment import align, align_labels, is_row_numbers
 from manyview.data.conversion import is_anndata, native
 from manyview.data.expansion import expand_views
+from manyview.data.ids import Matching
 from manyview.data.validation import check_view
-from manyview.errors import InputError
+from manyview.errors import InputError, some
 
 Views: TypeAlias = "MultiView | Mapping[str, Any] | Sequence[Any] | pd.DataFrame | NDArray[Any]"
 
@@ -36,6 +37,9 @@ class MultiView:
         Each of these columns of free text becomes a view of word counts, named after the column.
     categorical : list of column names, optional
         Each of these columns becomes one column of 0 and 1 per category, within its view.
+    match_ids : "spelling", "prefix" or "exact"
+        Ids that differ only in spelling, such as S-01 and s.1, are matched if that is one-to-one. "prefix" also
+        matches those that begin alike, such as barcodes of two lengths.
 
     Attributes
     ----------
@@ -64,18 +68,22 @@ class MultiView:
         labels: ArrayLike | None = None,
         text: Sequence[str] = (),
         categorical: Sequence[str] = (),
+        match_ids: Matching = "spelling",
     ):
+        if match_ids not in get_args(Matching):
+            raise InputError(f"match_ids is one of {some(get_args(Matching))}, not {match_ids!r}.")
+        self.notes: list[str] = []
+        self._match_ids = match_ids
         given = {name: view for name, view in named_views(views).items() if view is not None}
         checked, self.expansions = expand_views(given, text, categorical)
         if not checked:
             raise InputError("No views were given. Pass a list or dict with at least one matrix.")
-        checked, index = align(checked)
+        checked, index = align(checked, match_ids, self.notes)
         self.views: dict[str, Matrix] = {view.name: view.values for view in checked}
         self.columns = {view.name: view.columns for view in checked if view.columns is not None}
         self.present: dict[str, Bools] = {view.name: view.present for view in checked}
         self.n_gaps = {view.name: view.n_gaps for view in checked}
         self.parts: NDArray[Any] | None = None
-        self.notes: list[str] = []
         self.has_ids = ids is not None or (index is not None and not is_row_numbers(index))
         self.ids: NDArray[Any] = np.arange(len(checked[0].present)) if index is None else index.to_numpy()
         if ids is not None:
@@ -87,7 +95,7 @@ class MultiView:
     def with_labels(self, labels: ArrayLike | None) -> "MultiView":
         """The same samples with these labels. Where a Series has no entry for an id, the label is missing."""
         if isinstance(labels, pd.Series) and (self.ids.dtype.kind in "iu" or not is_row_numbers(labels.index)):
-            labels = labels.astype(object).reindex(self.ids)
+            labels = align_labels(labels, pd.Index(self.ids), self.has_ids, self._match_ids)
         labelled = copy(self)
         labelled.labels = None if labels is None else self._one_per_sample("labels", labels)
         return labelled

@@ -32,13 +32,11 @@ def check_view(name: str, view: Any) -> CheckedView:
         if view.X is None:
             raise InputError(f"View {name!r} has no matrix X. Put the layer to use there.")
         ids, columns, view = view.obs_names, view.var_names, view.X[:] if view.isbacked else view.X
-        columns = None if columns.has_duplicates else columns  # gene symbols often repeat
-    for kind, index in (("id", ids), ("column name", columns)):
-        if index is not None and index.has_duplicates:
-            raise InputError(
-                f"View {name!r} repeats the {kind} {some(index[index.duplicated()].unique())}. "
-                f"Each {kind} must be unique: rename or remove the repeats."
-            )
+    if ids is not None and ids.has_duplicates:
+        raise InputError(
+            f"View {name!r} repeats the id {some(ids[ids.duplicated()].unique())}. "
+            "Each id must be unique: rename or remove the repeats."
+        )
     values = _numbers(name, view)
     gaps = _count_gaps(name, values, ids, columns)
     present = gaps < values.shape[1]
@@ -81,8 +79,8 @@ def _frame_numbers(name: str, frame: pd.DataFrame) -> Matrix:
     if len(dtypes) == 1 and all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
         return frame.to_numpy()
     frame = frame.copy(deep=False)
-    for column in frame.columns[[dtype.kind not in "biuf" for dtype in frame.dtypes]]:
-        cells = frame[column]
+    for at in np.flatnonzero([dtype.kind not in "biuf" for dtype in frame.dtypes]).tolist():
+        column, cells = frame.columns[at], frame.iloc[:, at]
         numbers = pd.to_numeric(cells.astype(str), errors="coerce")
         wrong = numbers.isna() & cells.notna()
         if wrong.any():
@@ -90,7 +88,7 @@ def _frame_numbers(name: str, frame: pd.DataFrame) -> Matrix:
                 f"View {name!r}, row {wrong.idxmax()!r}, column {column!r}: {str(cells[wrong].iloc[0])!r} "
                 "is not a number. Correct the cell, remove the column, or name it as `categorical` or `text`."
             )
-        frame[column] = numbers
+        frame.isetitem(at, numbers.to_numpy())
     return frame.to_numpy(dtype=float, na_value=np.nan)
 
 

@@ -12,7 +12,9 @@ from manyview._threads import thread_map
 from manyview.data.expansion import Expansion
 from manyview.data.multiview import MultiView
 from manyview.errors import InputError, some
-from manyview.inference.steps import Step, apply, keep_zeros, scale
+from manyview.inference.steps import Step, apply, dense_copy, keep_zeros, scale
+
+_MOST_ABSENT = 0.1  # of a view's columns; the rest then still outweigh them
 
 
 @dataclass
@@ -61,7 +63,7 @@ class ViewEncoder:
     axes_are_principal: bool  # and so keep lengths; those of a precomputed view do not
 
     def match_columns(self, data: MultiView) -> Ints | slice:
-        """Where this encoder's columns stand in new data; -1 for a word or category that does not occur."""
+        """Where this encoder's columns stand in new data; -1 for one that is absent."""
         given, width = data.columns.get(self.name), data.views[self.name].shape[1]
         if self.columns is None or given is None:
             if width != len(self.axes):
@@ -69,11 +71,26 @@ class ViewEncoder:
                     f"View {self.name!r} has {width} columns, but the model was fitted on {len(self.axes)}."
                 )
             return slice(None)
-        places = given.astype(str).get_indexer(pd.Index(self.columns))
-        absent = [self.columns[at] for at in np.flatnonzero(places < 0)]
-        if absent := [column for column in absent if not (self.expansion and self.expansion.made(column))]:
-            raise InputError(f"View {self.name!r} lacks columns that the model needs: {some(absent)}.")
+        places = find_columns(given, self.columns)
+        if len(absent := self.absent_columns(places)) > _MOST_ABSENT * len(places):
+            raise InputError(f"View {self.name!r} lacks {len(absent):,} columns that the model needs: {some(absent)}.")
         return slice(None) if np.array_equal(places, np.arange(width)) else places
+
+    def absent_columns(self, places: Ints | slice) -> list[str]:
+        """Without words and categories, which count as zero where they do not occur."""
+        names = [] if isinstance(places, slice) else [(self.columns or [])[at] for at in np.flatnonzero(places < 0)]
+        return [name for name in names if not (self.expansion and self.expansion.made(name))]
+
+    def pick_columns(self, rows: Matrix, places: Ints | slice) -> Matrix:
+        """An absent column is a gap, or zero where the scaling keeps zeros or counts words and categories."""
+        if isinstance(places, slice) or places.min() >= 0:
+            return rows if isinstance(places, slice) else rows[:, places]
+        picked = rows[:, places] * (places >= 0)
+        if keep_zeros(self.steps) or not (absent := self.absent_columns(places)):
+            return picked
+        picked = dense_copy(picked)
+        picked[:, pd.Index(self.columns or []).isin(absent) & (places < 0)] = np.nan
+        return picked
 
     def __call__(self, rows: Matrix) -> tuple[Floats, Floats, Bools]:
         """The rows' principal components, their squared lengths, and which rows say anything."""
@@ -95,7 +112,7 @@ def encode(encoders: list[ViewEncoder], data: MultiView, rows: Ints) -> EncodedV
     def encode_block(job: tuple[int, Ints | slice, slice]) -> None:
         number, columns, block = job
         encoder = encoders[number]
-        values = pick_columns(data.views[encoder.name][rows[block]], columns)
+        values = encoder.pick_columns(data.views[encoder.name][rows[block]], columns)
         views[number][block], squares[number, block], informative[number, block] = encoder(values)
 
     jobs = []
@@ -116,8 +133,13 @@ def encode(encoders: list[ViewEncoder], data: MultiView, rows: Ints) -> EncodedV
     return EncodedViews(views, present, squares)
 
 
-def pick_columns(rows: Matrix, columns: Ints | slice) -> Matrix:
-    if isinstance(columns, slice):
-        return rows
-    picked = rows[:, columns]
-    return picked if columns.min() >= 0 else picked * (columns >= 0)
+def find_columns(given: "pd.Index[Any]", wanted: Any) -> Ints:
+    """The place of each wanted name, or -1. Where a name repeats, as gene symbols do, its columns match in order."""
+
+    def numbered(names: "pd.Index[Any]") -> "pd.Index[Any]":
+        return pd.MultiIndex.from_arrays([names, pd.Series(names).groupby(names, sort=False).cumcount()])
+
+    given, wanted = given.astype(str), pd.Index(wanted).astype(str)
+    if given.is_unique and wanted.is_unique:
+        return given.get_indexer(wanted)
+    return numbered(given).get_indexer(numbered(wanted))

@@ -81,6 +81,13 @@ class FittedModel:
         """New data as a MultiView, under the model's names for its views."""
         return match_views(self.encoders, views)
 
+    def absent_columns(self, views: Views) -> dict[str, list[str]]:
+        """For each view that new data has, the model's columns that it lacks. They are filled as gaps are."""
+        data = self.prepare(views)
+        return {
+            one.name: one.absent_columns(one.match_columns(data)) for one in self.encoders if one.name in data.views
+        }
+
     def collect(self, data: MultiView, pick: Callable[[EncodedViews, Outputs], list[Any]]) -> list[Any]:
         """What `pick` takes from the extension's outputs. Only that is held for all samples at once."""
         results: list[Any] = []

@@ -1,105 +1,148 @@
-"""Turn the tables of one data set into views: the right way round, split, and without their labels."""
+"""Turn a table into a view, by the reading that was chosen for it."""
 
 import re
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from manyview.data.alignment import is_row_numbers
+from manyview._arrays import Bools, Floats, row_blocks
+from manyview.data.ids import Ids
 from manyview.errors import InputError, some
-from manyview.io.contents import Contents, ReadOptions
-from manyview.io.variables import LABEL_NAME
+from manyview.io.cells import UNDETECTED, to_words
+from manyview.io.contents import ReadOptions
+from manyview.io.readings import FEW, NAMED, PADDED, Reading
+from manyview.io.tables import Table, as_slice, ends
+from manyview.io.vocabulary import COUNTER_SUMMARY, LABEL_NAME, LESSER_SUMMARY, SUMMARY
 
-_FEATURE_NAME = re.compile(r"gene|probe|feature|symbol|transcript|protein|peak|mirna|metabolite|otu", re.IGNORECASE)
 _MOST_CLASSES_SHARE = 0.5  # with more distinct values than this, a column is a measurement
 
 
-def arrange(tables: dict[str, pd.DataFrame], options: ReadOptions) -> Contents:
-    contents = Contents({})
-    for name in options.drop:
-        if not options.for_model and not any(name in table for table in tables.values()):
-            raise InputError(f"No table has a column {name!r} to drop.")
-    tables = _without_blank_rows(tables)
-    for name, table in tables.items():
-        if options.labels in table:
-            found = table[options.labels]
-            contents.labels = found if contents.labels is None else contents.labels.combine_first(found)
-        for column in (*options.drop, options.labels):
-            if column in table:
-                del table[column]
-        _refuse_labels(name, table, options)
-    tables = {name: table for name, table in tables.items() if table.shape[1]}
-    for name in _transposed(tables, options):
-        tables[name] = tables[name].T
-        contents.notes.append(f"{name}: samples are in columns.")
-    for name, table in tables.items():
-        contents.views |= _split(name, table, options) if options.split_prefix else {name: table}
-    return contents
+def to_view(table: Table, chosen: Reading, others: list[Reading], options: ReadOptions) -> pd.DataFrame:
+    """Samples by features, with the columns that options name as words. `others` are its other readings."""
+    keys = table.words.get(-1 if chosen.key is None else chosen.key)
+    rows = _rows_of_data(table, keys)
+    columns = _sample_columns(table, chosen) if chosen.turned else _feature_columns(table, chosen, others, options)
+    for at, (row, cell) in sorted(table.faults.items()):
+        if columns[at] and rows[row]:
+            place = f"data row {row + 1}" + ("" if keys is None else f" ({keys[row]!r})")
+            raise InputError(
+                f"Column {table.names[at] or f'number {at + 1}'!r} holds {cell[:40]!r} in {place}, which is not a "
+                "number. Correct the cell, name the word with --missing, or name the column with --labels, "
+                "--categorical, --text, --id-column or --drop."
+            )
+    values = table.values[as_slice(rows)][:, as_slice(columns)]
+    if chosen.turned:
+        assert chosen.ids is not None and chosen.samples is not None
+        ids = chosen.ids[columns[chosen.samples]] if table.has_header else chosen.ids
+        features = None if keys is None else keys[rows].where(keys[rows] != "", "unnamed")
+        return _indexed(pd.DataFrame(_at_lowest(values.T, table), columns=features, copy=False), ids, "columns")
+    names = [table.names[at] or f"column {at + 1}" for at in np.flatnonzero(columns)] if table.has_header else None
+    frame = pd.DataFrame(_at_lowest(values, table), columns=names, copy=False)
+    _refuse_labels(table.name, frame)
+    for at, cells in table.words.items():
+        if table.names[at] in options.text_columns - {*options.drop}:
+            frame[table.names[at]] = to_words(pa.array(cells[rows], pa.string()), options.missing)
+    return (
+        frame
+        if keys is None or chosen.ids is None
+        else _indexed(frame, keys if rows.all() else keys[rows], "data rows")
+    )
 
 
-def _without_blank_rows(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
-    """Without ids, a blank row is a sample that lacks the view if the tables then line up, and else nothing."""
-    blank = {name: table.isna().all(axis=1).to_numpy() for name, table in tables.items() if is_row_numbers(table.index)}
-    if len({len(rows) for rows in blank.values()}) == 1:
-        everywhere = np.logical_and.reduce(list(blank.values()))
-        blank = {name: rows & everywhere for name, rows in blank.items()}
-    elif len({int((~rows).sum()) for rows in blank.values()}) > 1:
-        return tables
-    return tables | {name: tables[name][~rows].reset_index(drop=True) for name, rows in blank.items() if rows.any()}
+def _rows_of_data(table: Table, keys: "Ids | None") -> Bools:
+    """All but the totals and means that close a table, and the rows in which read counters report the rest."""
+    if keys is None:
+        return np.ones(len(table.values), dtype=bool)
+    outer = [keys[at] for at in ends(len(keys)) if keys[at]]
+    last = list(takewhile(lambda name: SUMMARY.fullmatch(name) or LESSER_SUMMARY.fullmatch(name), outer[:0:-1]))[::-1]
+    summaries = [*(last if any(map(SUMMARY.fullmatch, last)) else []), *filter(COUNTER_SUMMARY.fullmatch, outer)]
+    if not summaries:
+        return np.ones(len(table.values), dtype=bool)
+    table.notes.append(f"left out {some(summaries)}, as a summary of the other rows.")
+    return ~keys.isin(summaries)
 
 
-def _refuse_labels(name: str, table: pd.DataFrame, options: ReadOptions) -> None:
+def _feature_columns(table: Table, chosen: Reading, others: list[Reading], options: ReadOptions) -> Bools:
+    names = pd.Index(table.names)
+    columns = table.measured & ~names.isin(options.text_columns)
+    for at in np.flatnonzero((names == "") & table.has_header & ~table.is_text):
+        columns[at] &= not np.isnan(table.values[:, at]).all()
+    for one in others:
+        if one.key is None or one.turned:
+            continue
+        name = repr(one.key_name or one.key + 1)
+        if one.key == chosen.key:
+            columns[one.key] = False
+            if one.merit < PADDED and not (table.is_text[one.key] or one.counts_rows or one.is_index):
+                table.notes.append(f"ids come from column {name}; if it is a feature, use --id-column ''.")
+        elif columns[one.key] and (one.merit == NAMED or one.is_index or (one.counts_rows and len(table.values) > FEW)):
+            columns[one.key] = False
+            if one.key_name:
+                table.notes.append(f"left out column {name}, which only numbers or names the rows.")
+    return np.asarray(columns)
+
+
+def _sample_columns(table: Table, chosen: Reading) -> Bools:
+    """Without a column at either end that is unlike the samples in its name and in its values."""
+    assert chosen.samples is not None
+    columns, places = chosen.samples.copy(), np.flatnonzero(chosen.samples)
+    probed = places[ends(len(places))]
+    numbered = np.array([bool(re.search(r"\d", table.names[at])) for at in probed])
+    if numbered.mean() >= 0.75 and numbered.sum() > 3:
+        head = np.arcsinh(np.nan_to_num(table.values[:: 1 + len(table.values) // 500, probed]))
+        profile = np.median(head[:, numbered], axis=1, keepdims=True)
+        misfits = np.abs(head - profile).mean(axis=0)
+        inside = np.maximum.accumulate(numbered) & np.maximum.accumulate(numbered[::-1])[::-1]
+        columns[probed[~inside & (misfits > 1.5 * misfits[numbered].max())]] = False
+    left_out = [
+        name
+        for at in ends(len(columns))
+        if (name := table.names[at]) and table.measured[at] and not columns[at] and at != chosen.key
+    ]
+    described = f" Left out {some(left_out)}, as describing the features." if left_out else ""
+    table.notes.append(f"samples are in columns.{described}")
+    return columns
+
+
+def _at_lowest(values: Floats, table: Table) -> Floats:
+    """A value below the limit of detection is no gap: it becomes the lowest that its feature has."""
+    if not any(np.fmin.reduce(table.values[rows], axis=None) == UNDETECTED for rows in row_blocks(*table.values.shape)):
+        return values
+    low = values == UNDETECTED
+    if low.any():
+        table.notes.append(f"{low.sum():,} values below the limit of detection count as their feature's lowest.")
+    values[low] = np.nan
+    np.copyto(values, np.fmin.reduce(values, axis=0), where=low)
+    return values
+
+
+def _indexed(frame: pd.DataFrame, ids: Any, what: str) -> pd.DataFrame:
+    frame.index = ids
+    if "" in ids:
+        nameless = ids == ""
+        for row in np.flatnonzero(nameless)[frame[nameless].notna().any(axis=1)][:1]:
+            raise InputError(f"Data row {row + 1} has values but no id. Give it one, or remove it.")
+        frame = frame[~nameless]
+    if frame.index.has_duplicates:
+        repeated = frame.index[frame.index.duplicated()][0]
+        first, second = np.flatnonzero(ids == repeated)[:2] + 1
+        raise InputError(
+            f"The id {repeated!r} is repeated, in {what} {first} and {second}. Make the ids unique. If they are no "
+            "ids, name that column with --labels, --categorical or --drop; if they name features, use --samples."
+        )
+    return frame
+
+
+def _refuse_labels(name: str, frame: pd.DataFrame) -> None:
     """Classes written as numbers would otherwise be clustered on, and give away the answer."""
-    for column in table.columns:
-        if (
-            isinstance(column, str)
-            and column not in (*options.text, *options.categorical)
-            and LABEL_NAME.fullmatch(column)
-        ):
-            values = table[[column]].dropna().to_numpy()
+    for at in ends(frame.shape[1]):
+        if isinstance(column := frame.columns[at], str) and LABEL_NAME.fullmatch(column):
+            values = frame.iloc[:, at].dropna().to_numpy()
             if not (values % 1).any() and 1 < len(np.unique(values)) <= _MOST_CLASSES_SHARE * len(values):
                 raise InputError(
                     f"Column {column!r} of {name} looks like class labels. Score against it with --labels {column}, "
                     f"leave it out with --drop {column}, or cluster on it with --categorical {column}."
                 )
-
-
-def _transposed(tables: dict[str, pd.DataFrame], options: ReadOptions) -> list[str]:
-    """The tables whose header names the samples, as another table's ids or a corner cell such as "gene" show."""
-    if options.samples:
-        return list(tables) if options.samples == "columns" else []
-
-    def matches(names: "pd.Index[Any]", others: list["pd.Index[Any]"], least: float) -> bool:
-        return not is_row_numbers(names) and any(names.isin(other).mean() > least for other in others)
-
-    flipped = []
-    for name, table in tables.items():
-        others = [other for key, other in tables.items() if key != name]
-        ids, headers = [other.index for other in others], [other.columns for other in others]
-        if is_row_numbers(table.index):
-            continue
-        if matches(table.columns, ids, 0.5) and not matches(table.index, [*ids, table.columns], 0.5):
-            flipped.append(name)
-        elif matches(table.columns, headers, 0.5) and not matches(table.columns, ids, 0.5):
-            if _FEATURE_NAME.match(str(table.index.name)):
-                flipped.append(name)
-            elif not matches(table.index, ids, 0):
-                raise InputError(
-                    f"{name} and the other tables have no ids in common, but their headers match. If the header names "
-                    "the samples, say so with --samples columns; if not, name the samples alike in all tables."
-                )
-    return flipped
-
-
-def _split(name: str, table: pd.DataFrame, options: ReadOptions) -> dict[str, pd.DataFrame]:
-    groups: dict[str, list[str]] = {}
-    for column in table.columns:
-        prefix, mark, _ = str(column).partition(str(options.split_prefix))
-        if not (mark and prefix) and column not in (*options.text, *options.categorical):
-            raise InputError(
-                f"Column {column!r} of {name} has no prefix before {options.split_prefix!r}, so it belongs to no view "
-                f"({some(groups) or 'none so far'}). Rename it, or leave it out with --drop."
-            )
-        groups.setdefault(prefix if mark and column not in options.text else f"{name}", []).append(column)
-    return {prefix: table[columns] for prefix, columns in groups.items()}

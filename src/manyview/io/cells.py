@@ -2,15 +2,23 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from manyview._arrays import Bools, Floats, Ints
 from manyview.errors import InputError
 
 GAPS = ("", "na", "n/a", "n.a.", "nan", "null", "none", "missing", "#n/a", "<na>", "-", "--", "?", ".")
+GAP_SPELLINGS = sorted({form for gap in GAPS for form in (gap, gap.upper(), gap.title(), "NaN")})
+UNDETECTED = float(np.finfo(float).min)  # stands for <LOD until it is known which cells are of the same feature
+GAP, NUMBER, TEXT = range(3)
+_BELOW_LIMIT = r"^(< ?(l?lo[dq]|[mi]?dl|ql|rl)|bdl|bl[dq]|blo[dq]|bql|lo[dq]|below (lo[dq]|detection( limit)?))$"
+_NOT_DETERMINED = ("nd", "n.d.", "n.d", "n/d")  # a gap among numbers, but as a label it may be a class
 FORMULA_START = r"'*[=+\-@\t\r]"
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 reads both ways
 
@@ -24,23 +32,34 @@ def number_pattern(decimal: str) -> str:
 _NUMBER = {decimal: re.compile(number_pattern(decimal)) for decimal in ".,"}
 
 
-def _plain(cell: str) -> str:
-    return cell.strip().strip('"').lower().replace("\N{MINUS SIGN}", "-")
+def _plain(cells: Any) -> Any:
+    """In lower case, with TRUE as 1, and a bound such as <0.5 as that number."""
+    cells = pc.replace_substring(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), "\N{MINUS SIGN}", "-")
+    for word, digit in (("true", "1"), ("false", "0")):
+        cells = pc.if_else(pc.equal(cells, word), digit, cells)
+    return pc.replace_substring_regex(cells, r"^(?:[<>]=?|[≤≥]) ?([-.,\d])", r"\1")
 
 
-def is_gap(cell: str) -> bool:
-    return _plain(cell) in GAPS
+def _among(cells: Any, words: Collection[str]) -> Any:
+    return pc.is_in(cells, pa.array([word.strip().lower() for word in words]))
 
 
-def is_number(cell: str) -> bool:
-    cell = _plain(cell)
-    return cell in ("true", "false") or any(pattern.fullmatch(cell) for pattern in _NUMBER.values())
+def _flags(mask: Any) -> Bools:
+    return np.asarray(mask.fill_null(False).to_numpy(zero_copy_only=False))
 
 
-def find_decimal(cells: Iterable[str], delimiter: str) -> str | None:
+def cell_kinds(cells: Any, missing: Collection[str]) -> Ints:
+    """GAP, NUMBER or TEXT for each cell, with either decimal mark."""
+    cells = _plain(cells.fill_null(""))
+    numbers = pc.match_substring_regex(cells, f"^({number_pattern('.')}|{number_pattern(',')})$|{_BELOW_LIMIT}")
+    gaps = _flags(_among(cells, (*GAPS, *_NOT_DETERMINED, *missing)))
+    return np.where(gaps, GAP, np.where(_flags(numbers), NUMBER, TEXT)).astype(np.int8)
+
+
+def find_decimal(cells: Any, delimiter: str) -> str | None:
     """The decimal mark that the cells prove, or None if none has a mark. Refuses cells that read both ways."""
     unclear = None
-    for cell in map(_plain, cells):
+    for cell in _plain(cells.filter(pc.match_substring_regex(cells, "[.,]"))).to_pylist():
         fits = [decimal for decimal, pattern in _NUMBER.items() if pattern.fullmatch(cell)]
         if len(fits) == 1:
             return fits[0]
@@ -62,20 +81,27 @@ def to_names(cells: Any) -> Any:
     return pa.array([cell and unicodedata.normalize("NFC", cell) for cell in unguarded.to_pylist()], pa.string())
 
 
-def gaps_to_nulls(cells: Any) -> Any:
-    return pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array(GAPS)), None, cells)
+def to_words(cells: Any, missing: Collection[str]) -> Any:
+    """Names, with None for a gap."""
+    names = to_names(cells)
+    return pc.if_else(_among(pc.utf8_lower(names), (*GAPS, *missing)), None, names).to_numpy(zero_copy_only=False)
 
 
-def to_numbers(cells: Any, decimal: str | None) -> tuple[Any, int]:
-    """Text as float64, and the row of the first cell that is not a number, or -1."""
-    cells = pc.replace_substring(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), "\N{MINUS SIGN}", "-")
-    cells = gaps_to_nulls(cells)
-    for word, digit in (("true", "1"), ("false", "0")):
-        cells = pc.if_else(pc.equal(cells, word), digit, cells)
-    valid = pc.match_substring_regex(cells, f"^{number_pattern(decimal or '.')}$")
+def to_numbers(cells: Any, decimal: str | None, missing: Collection[str], skipped: Any = False) -> tuple[Floats, Ints]:
+    """Text as float64, and the places of the cells that are no numbers. `skipped` cells become NaN."""
+    cells = pc.if_else(_flags(pc.is_in(cells, pa.array(GAP_SPELLINGS))) | skipped, None, cells)
+    if decimal != "," and not missing:
+        with suppress(pa.ArrowInvalid):  # most numbers need no closer look
+            return cells.cast(pa.float64()).to_numpy(zero_copy_only=False), np.zeros(0, dtype=np.intp)
+    cells = _plain(cells.fill_null(""))
+    gaps, low = (
+        _flags(_among(cells, (*GAPS, *_NOT_DETERMINED, *missing))),
+        pc.match_substring_regex(cells, _BELOW_LIMIT),
+    )
+    valid = _flags(pc.match_substring_regex(cells, f"^{number_pattern(decimal or '.')}$")) & ~gaps
     if decimal is None:  # nothing has shown that a comma separates thousands
-        valid = pc.and_not(valid, pc.match_substring(cells, ","))
-    if (wrong := pc.index(valid, False).as_py()) >= 0:
-        return None, wrong
-    digits = pc.replace_substring_regex(cells, f"[^-+0-9a-z{decimal or '.'}]", "")
-    return pc.replace_substring(digits, ",", ".").cast(pa.float64()), -1
+        valid &= ~_flags(pc.match_substring(cells, ","))
+    digits = pc.replace_substring_regex(cells.filter(valid), f"[^-+0-9a-z{decimal or '.'}]", "")
+    values = np.where(_flags(low) & ~gaps, UNDETECTED, np.nan)
+    values[valid] = pc.replace_substring(digits, ",", ".").cast(pa.float64())
+    return values, np.flatnonzero(np.isnan(values) & ~gaps)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from manyview.data.ids import Matching
 from manyview.errors import InputError
 
 
@@ -24,7 +25,18 @@ class ReadOptions:
     categorical: Sequence[str] = ()
     drop: Sequence[str] = ()
     layer: str | None = None
-    for_model: bool = False  # new data may lack some of the columns that options name
+    columns: Sequence[tuple[str, str]] = ()
+    missing: Sequence[str] = ()
+    match_ids: Matching = "spelling"
+    model_columns: Sequence[frozenset[str]] | None = None  # of each view, if the data is for a fitted model
+
+    @property
+    def for_model(self) -> bool:
+        """New data may lack some of the columns that options name."""
+        return self.model_columns is not None
+
+    def model_knows(self, column: str) -> bool:
+        return any(column in view for view in self.model_columns or ())
 
     @property
     def text_columns(self) -> set[str | None]:

@@ -1,49 +1,87 @@
 """Labels kept in a file or sheet of their own."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from manyview.data.alignment import align_labels
+from manyview.data.ids import Ids, as_numbers, counting_from, find_ids
 from manyview.data.multiview import MultiView
 from manyview.errors import InputError, some
-from manyview.io.cells import gaps_to_nulls, to_names
+from manyview.io.cells import to_names, to_words
 from manyview.io.contents import ReadOptions
-from manyview.io.layout import find_layout
+from manyview.io.parquet import read_parquet
 from manyview.io.sheets import Sheet
-from manyview.io.tables import parse_rows
-from manyview.io.variables import LABEL_NAME
+from manyview.io.vocabulary import INDEX_NAME, LABEL_NAME
 
 
-def sheet_labels(sheet: Sheet, data: MultiView, options: ReadOptions) -> Any:
-    """One column in the samples' order, or a column of ids and one of labels. A header is optional."""
-    layout = find_layout(sheet, replace(options, header=0))
-    first = next(
-        at
-        for at, row in enumerate(sheet.head)
-        if len(row) == len(layout.names) and sum(map(bool, row)) >= min(len(row), 2) - (not row[0])
+def sheet_cells(sheet: Sheet) -> pd.DataFrame:
+    """All rows as text, from the header or the first label on."""
+    cells: pd.DataFrame = pd.DataFrame([row for _, row in sheet.rows()]).apply(
+        lambda column: to_names(pa.array(column.fillna(""), pa.string())).to_numpy(zero_copy_only=False)
     )
-    layout.skipped_lines = sheet.line_ends[first - 1] if first else 0
-    columns = [to_names(column) for column in parse_rows(sheet, layout, [], ".").columns]
-    table = pd.DataFrame({at: column.to_pylist() for at, column in enumerate(columns) if any(column.to_pylist())})
-    values: dict[Any, Any] = {at: gaps_to_nulls(column).to_pylist() for at, column in enumerate(columns) if at in table}
-    if table.shape[1] == 1:
-        (labels,) = values.values()
-        if len(labels) - len(data) not in (0, 1):
-            raise InputError(f"It has {len(labels)} rows and no ids, but there are {len(data)} samples.")
-        return labels[-len(data) :]
-    ids = pd.Index(data.ids).astype(str)
-    id_column = max(table, key=lambda at: ids.isin(table[at]).sum())
-    if not ids.isin(table[id_column]).any():
+    cells = cells.loc[:, (cells != "").any()]
+    filled, first = (cells != "").sum(axis=1), cells.iloc[:, 0]
+    is_row = (filled >= min(cells.shape[1], 2) - (first == "")) & (filled > 0) & ~first.str.match(r"#\D")
+    cells = cells.iloc[int(is_row.argmax()) :]
+    if cells.shape[1] > 1 and cells.iat[0, -1] == "" and cells.iat[0, 0] and (cells.iloc[1:, -1] != "").all():
+        cells.iloc[0] = np.roll(cells.iloc[0], 1)  # R leaves out the name of the id column
+    return cells
+
+
+def parquet_cells(path: Path, options: ReadOptions) -> pd.DataFrame:
+    import pyarrow.parquet
+
+    names = pyarrow.parquet.read_schema(path).names
+    table = read_parquet(path, "", replace(options, text=names, drop=()))[0]
+    return pd.DataFrame({at: [table.names[at], *cells] for at, cells in table.words.items()})
+
+
+def find_labels(cells: pd.DataFrame, column: str | None, data: MultiView, options: ReadOptions) -> Any:
+    """One column in the samples' order, or a column of ids and others, one of which has the labels."""
+    header, ids = cells.iloc[0], pd.Index(data.ids)
+    wanted = list(header.index[header == column])[:1]
+    if column is not None and not wanted:
+        raise InputError(f"It has no column {column!r}. Its columns are {some(header, 12)}.")
+    keys = {at: _as_ids(pd.Index(cells[at]), ids) for at in cells if at not in wanted and cells.shape[1] > 1}
+    shared = {at: np.sum(find_ids(key.unique(), ids, options.match_ids) >= 0) for at, key in keys.items()}
+    key = max(shared, key=shared.__getitem__, default=None)
+    # Without ids, any small numbers would match some rows.
+    key = key if key is not None and shared[key] > (0 if data.has_ids else len(cells) / 2) else None
+    if key is None and keys and (data.has_ids or not wanted):
+        for one in keys.values():
+            align_labels(pd.Series(one, one), ids, True, options.match_ids)  # names any near miss
         raise InputError(f"None of its columns holds the samples' ids, which are {some(ids, 3)}.")
-    others = [at for at in table if at != id_column]
-    named = others if len(others) == 1 else [at for at in others if LABEL_NAME.fullmatch(table[at].iloc[0])]
+    others = wanted or [at for at in cells if at != key]
+    others = [at for at in others if not INDEX_NAME.fullmatch(header[at])] or others
+    named = others if len(others) == 1 else [at for at in others if LABEL_NAME.fullmatch(header[at])]
     if len(named) != 1:
-        raise InputError(f"The labels could be in {some(table[others].iloc[0])}. Name one of these columns 'label'.")
-    series = pd.Series(values[named[0]], index=table[id_column], dtype=object)
-    series = series[series.index.isin(ids)]
-    if series.index.has_duplicates:
         raise InputError(
-            f"The id {series.index[series.index.duplicated()][0]!r} is repeated. Give each sample one label."
+            f"The labels could be in {some(header[others])}. Name one, as in --labels FILE:{header[others[-1]]}."
         )
-    return series.reindex(ids).to_numpy()
+    labels = to_words(pa.array(cells[named[0]], pa.string()), options.missing)
+    if key is not None:
+        if not data.has_ids and not cells[key].isin(["0", str(len(ids))]).any():
+            raise InputError("Its row numbers could count from 0 or from 1. Give the data ids, or label every sample.")
+        return align_labels(pd.Series(labels, keys[key]), ids, True, options.match_ids)
+    if len(labels) - len(ids) not in (0, 1):
+        raise InputError(f"It has {len(labels)} rows and no ids, but there are {len(ids)} samples.")
+    return labels[-len(ids) :]
+
+
+def _as_ids(cells: Ids, ids: Ids) -> Ids:
+    """Where samples are only numbered, row numbers that count from 1 are brought to theirs from 0, or the reverse."""
+    if (start := counting_from(ids)) is None:
+        return cells
+    numbers = pd.Series(as_numbers(cells))
+    if (
+        numbers.between(1 - start, len(ids) - start).sum() == numbers.count()
+        and (numbers == (1 - start) * len(ids)).any()
+    ):
+        numbers += 2 * start - 1
+    places = (numbers - start).where(numbers.isin(range(start, start + len(ids))), -1).to_numpy(int)
+    return pd.Index(np.where(places >= 0, ids[places].astype(object), "row " + cells))

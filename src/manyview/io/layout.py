@@ -1,24 +1,25 @@
-"""Find the header and the numbers in the first rows of a table."""
+"""Find the header in the first rows of a table."""
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
+from itertools import chain
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 
+from manyview._arrays import Bools, Floats
 from manyview.errors import InputError
-from manyview.io.cells import find_decimal, is_gap, is_number, to_names
+from manyview.io.cells import GAP, NUMBER, TEXT, cell_kinds, to_names
 from manyview.io.contents import ReadOptions
 from manyview.io.sheets import Sheet
+from manyview.io.vocabulary import FEATURE_NAME, ID_NAME
 
-ID_NAME = re.compile(
-    r"(.*[_ .])?ids?|(sample|patient|subject|participant|case|cell|row|record)[_ .]?(id|name|no|number)?"
-    r"|name|barcode|index|unnamed: 0",
-    re.IGNORECASE,
-)
-PROBED_COLUMNS = 60  # in a wide table, the first and last of these stand for the rest
-_PROBED_ROWS = 30  # enough to outvote a few odd rows
+_HEAD_ROWS, _HEAD_CELLS, _FEWEST_HEAD_ROWS = 200, 2**15, 6  # room for titles, and a sample of the data
+_TELLING = 8  # so many numbers are not in order by chance
 
 
 @dataclass
@@ -27,105 +28,134 @@ class Layout:
     has_header: bool
     skipped_lines: int  # above the first row of data
     rows: list[list[str]]  # the first rows of data
+    is_text: Bools  # for each column: whether most of its cells are no numbers
+    n_descriptions: int = 0  # leading columns, in a format that has its features in rows
 
 
-def find_layout(sheet: Sheet, options: ReadOptions) -> Layout:
-    filled = [at for at, row in enumerate(sheet.head) if any(cell.strip(" `") for cell in row)]
-    if not filled:
-        raise InputError("It is empty.")
-    width = Counter(len(sheet.head[at]) for at in reversed(filled)).most_common(1)[0][0]
-    body = [sheet.head[at] for at in filled if len(sheet.head[at]) == width]
-    probed = sorted({*range(width)[:PROBED_COLUMNS], *range(width)[-PROBED_COLUMNS:]})
-    numeric = [
-        column
-        for column in probed
-        if mostly_numbers([row[column] for row in body[min(1, len(body) - 1) :][-_PROBED_ROWS:]])
-    ]
-    if options.header is None:
-        header = _find_header(sheet, filled, width, numeric)
-    else:
-        header = next((at for at, end in enumerate(sheet.line_ends) if end >= options.header > 0), None)
-    below = [at for at in filled if header is None or at > header]
-    first = next((at for at in below if _is_data(sheet.head[at], width, numeric)), None)
-    if first is None:
-        raise InputError("It has no rows of data.")
-    if header is not None and (options.header is None or len(numeric) < 2):
-        first = below[0]
-    names = [""] * width if header is None else to_names(pa.array(sheet.head[header])).to_pylist()
-    if len(names) == width - 1:  # R leaves out the name of the id column; others end each row with a separator
-        names = [*names, ""] if not any(row[-1].strip() for row in body) else ["", *names]
-    if len(names) < width or any(names[width:]):
-        raise InputError(f"The header has {len(names)} cells, but the rows have {width}.")
-    rows = [sheet.head[at] for at in below if at >= first and len(sheet.head[at]) == width]
-    skipped = sheet.line_ends[first - 1] if first else 0
-    if header is not None and first == below[0]:
-        skipped = sheet.line_ends[header]  # a row of bare separators may be a sample that lacks this view
-    return Layout([name.strip('"') for name in names[:width]], header is not None, skipped, rows)
+class Head:
+    """The first rows that have any content."""
 
+    def __init__(self, sheet: Sheet, options: ReadOptions):
+        self.rows: list[list[str]] = []
+        self.lines: list[int] = []
+        self._options, n_cells = options, 0
+        for line, row in sheet.rows():
+            if any(cell.strip(" `") for cell in row):
+                self.rows.append(row)
+                self.lines.append(line)
+                n_cells += len(row)
+            if len(self.rows) >= (_HEAD_ROWS if n_cells < _HEAD_CELLS else _FEWEST_HEAD_ROWS + (options.header or 0)):
+                if any(len(row) == len(other) and other[0][:1] != "#" for other in self.rows[-4:-3]):
+                    break
+                if len(self.rows) >= _HEAD_ROWS:
+                    break
+        if not self.rows:
+            raise InputError("It is empty.")
+        self.width = Counter(map(len, reversed(self.rows))).most_common(1)[0][0]
+        cells = pa.array(chain.from_iterable((row + [""] * (self.width - len(row)))[: self.width] for row in self.rows))
+        self.kinds = cell_kinds(cells, options.missing).reshape(len(self.rows), self.width)
+        self._fits = np.array([len(row) == self.width for row in self.rows])
+        body = self.kinds[self._fits][min(1, self._fits.sum() - 1) :]
+        body = body[-max(len(body) // 2, 3) :]
+        self._numeric = (body == NUMBER).sum(axis=0) > (body == TEXT).sum(axis=0)
+        self._is_text = ~self._numeric & (body == TEXT).any(axis=0)
+        numbers, texts = ((self.kinds[:, self._numeric] == kind).sum(axis=1) for kind in (NUMBER, TEXT))
+        self._is_data = self._fits & (2 * texts <= self._numeric.sum()) & ((numbers > 0) | ~self._numeric.any())
 
-def mostly_numbers(cells: list[str]) -> bool:
-    cells = [cell for cell in cells if not is_gap(cell)]
-    return 2 * sum(map(is_number, cells)) > len(cells)
+    def layout(self, others: Sequence["Head"] = ()) -> Layout:
+        """`others` are the heads of the other tables of the same data."""
+        header, n_descriptions, n_skipped = self._options.header, 0, 0
+        if self.rows[0][0].strip() in ("#1.2", "#1.3") and len(self.rows) > 3:  # GCT counts its descriptions
+            n_descriptions, n_skipped = map(int, [*filter(None, self.rows[1][2:]), "1", "0"][:2])
+            top, n_descriptions = 2, n_descriptions + 1
+        elif header is None:
+            top = self._find_header(others)
+        else:
+            top = next((at for at, line in enumerate(self.lines) if line >= header > 0), -1)
+        below = top + 1 + n_skipped
+        if not self._is_data[below:].any():
+            raise InputError("It has no rows of data.")
+        first = below + int(self._is_data[below:].argmax())
+        if top >= 0 and (header is None or self._numeric.sum() < 2):
+            first = below
+        rows = [row for row in self.rows[first:] if len(row) == self.width]
+        names = [""] * self.width if top < 0 else self._names(self.rows[top], rows)
+        # A row of bare separators right under the header may be a sample that lacks this view.
+        skipped = self.lines[first - 1] if first else 0
+        return Layout(names, top >= 0, skipped, rows, self._is_text, n_descriptions)
 
+    def _names(self, header: list[str], rows: list[list[str]]) -> list[str]:
+        names: list[str] = to_names(pa.array(header)).to_pylist()
+        while names and not names[-1]:
+            names.pop()
+        used = max(len(row) - next(at for at, cell in enumerate(reversed(row)) if cell.strip()) for row in rows)
+        # R leaves out the name of the id column, and some programs end each line with a separator.
+        unnamed_last = len(header) == self.width and (
+            not self._is_text[0] or not names[0] or ID_NAME.fullmatch(names[0])
+        )
+        if len(names) == used - 1 and not unnamed_last:
+            names.insert(0, "")
+        if len(names) > self.width or max(len(names), len(header)) < used:
+            raise InputError(f"The header has {len(header)} cells, but the rows have {self.width}.")
+        return [name.strip('"') for name in names] + [""] * (self.width - len(names))
 
-def _is_data(row: list[str], width: int, numeric: list[int]) -> bool:
-    if len(row) != width:
-        return False
-    cells = [row[column] for column in numeric]
-    return 2 * sum(is_number(cell) or is_gap(cell) for cell in cells) >= len(cells) and (
-        not cells or any(map(is_number, cells))
-    )
+    def _find_header(self, others: Sequence["Head"]) -> int:
+        """The full row just above the data, or -1. Titles and export details are narrower, or set apart."""
+        filled = np.array([sum(map(bool, map(str.strip, row))) for row in self.rows])
+        full = filled >= max(filled.max() - 1, min(filled.max(), 2))
+        if not self._numeric.any():
+            return next((int(at) for at in np.flatnonzero(full) if self.rows[at][0][:1] != "#"), int(full.argmax()))
+        starts = self._is_data & (full | np.r_[False, full[:-1]] | np.r_[self._is_data[1:], False])
+        first = int(starts.argmax()) if starts.any() else len(self.rows)
+        top = first - 1
+        while top > 0 and not full[top] and self._fits[top] and (self.kinds[top, self._numeric] == GAP).all():
+            top -= 1  # a first sample that has an id and no values
+        if top >= 0 and (full[top] or (self._fits[top] and filled[top] > 1)):
+            step = min(np.diff(self.lines), default=1)  # 2 if the file is double-spaced
+            above, line = self.lines[top - 1], self.lines[top]
+            if line - above == step and full[top] and full[top - 1] and self.rows[top - 1][0][:1] != "#":
+                raise InputError(
+                    f"Lines {above} and {line} could both be the header. Name the right one with --header."
+                )
+            if self.rows[top][0][:2] != "# " or not self._numbers_are_names(first, others):
+                return top
+        return first if self._numbers_are_names(first, others) else -1
 
+    @cached_property
+    def _first_column(self) -> set[str]:
+        return {row[0].strip() for row in self.rows[1:]}
 
-def _find_header(sheet: Sheet, filled: list[int], width: int, numeric: list[int]) -> int | None:
-    """The full row just above the data. Titles and export details are narrower, or set apart by an empty row."""
-    head = sheet.head
-    used = max(sum(bool(cell.strip()) for cell in head[at]) for at in filled)
-    full = [at for at in filled if sum(bool(cell.strip()) for cell in head[at]) >= max(used - 1, min(used, 2))]
-    if not numeric:
-        return full[0]
-    data = [at for at in filled if _is_data(head[at], width, numeric)]
-    first = next((at for at in data if at in full or at - 1 in full or at + 1 in data), filled[-1] + 1)
-    above = [at for at in filled if at < first]
-    while (
-        above
-        and above[-1] not in full
-        and len(head[above[-1]]) == width
-        and all(is_gap(head[above[-1]][column]) for column in numeric)
-        and any(at in full for at in above)
-    ):
-        above.pop()  # a first sample that has an id and no values
-    if above and above[-1] in full:
-        if above[-1] - 1 in full:
-            lines = sheet.line_ends[above[-1] - 1], sheet.line_ends[above[-1]]
-            raise InputError(
-                f"Lines {lines[0]} and {lines[1]} could both be the header. Name the right one with --header."
-            )
-        return above[-1]
-    if above and len(head[above[-1]]) == width and first == above[-1] + 1 and sum(map(bool, head[above[-1]])) > 1:
-        return above[-1]
-    later = [head[at] for at in data if at > first][:_PROBED_ROWS]
-    return first if later and _numbers_are_names(head[first], later, numeric) else None
-
-
-def _numbers_are_names(row: list[str], later: list[list[str]], numeric: list[int]) -> bool:
-    """Whether a first row of numbers is a header, such as 0, 1, 2 or a list of wavelengths."""
-    if ID_NAME.fullmatch(row[0].strip()) or (0 in numeric and not is_gap(row[0]) and not is_number(row[0])):
-        return True
-    if not row[0].strip() and all(other[0].strip() for other in later):
-        return True
-
-    def rises(cells: list[str]) -> bool:
-        try:
-            values = [float(cells[column].replace(",", ".")) for column in numeric]
-        except ValueError:
+    def _numbers_are_names(self, first: int, others: Sequence["Head"]) -> bool:
+        """Whether a first row of numbers is a header, such as years, wavelengths or the numbers of samples."""
+        later = [
+            row for row, is_data in zip(self.rows[first + 1 :], self._is_data[first + 1 :], strict=True) if is_data
+        ]
+        if not later:
             return False
-        counting = all(cells[column].strip().isdigit() for column in numeric) and values[0] in (0, 1)
-        steps = {second - first for first, second in pairwise(values)}
-        return len(values) > 1 and min(steps) > 0 and ((counting and steps == {1}) or len(values) >= 8)
+        row, columns = self.rows[first], np.flatnonzero(self._numeric)[: 8 * _TELLING]
+        corner, keys = row[0].strip(), [other[0].strip() for other in later]
+        if ID_NAME.fullmatch(corner) or FEATURE_NAME.fullmatch(corner) or (not corner and all(keys)):
+            return True
+        if self.kinds[first, 0] == TEXT and (
+            self._numeric[0]
+            or (len(keys) >= _TELLING and not re.search(r"\d", corner) and all(re.search(r"\d", key) for key in keys))
+            or any(other.rows[0][0].strip() == corner and not other._is_data[0] for other in others)
+        ):
+            return True
+        if any(len(ids := other._first_column) > 3 and len(ids & set(row)) > 0.8 * len(ids) for other in others):
+            return True
+        cells = pd.Series([one[at].replace(",", ".") for one in (row, *later) for at in columns])
+        values = pd.to_numeric(cells, errors="coerce").to_numpy(float).reshape(-1, len(columns))
+        regular, whole = _are_regular(values), values == np.round(values)
+        no_marks = len(columns) > 2 and all(row[at].strip().isdigit() for at in columns)
+        fractions = len(later) >= _TELLING and whole[1:].mean() < 0.2 and len(set(values[0])) == len(columns)
+        return bool((regular[0] and not regular[1:].any()) or (no_marks and fractions))
 
-    return rises(row) and not any(map(rises, later))
 
-
-def find_decimal_mark(layout: Layout, columns: list[int], delimiter: str) -> str | None:
-    return find_decimal((row[column] for row in layout.rows for column in columns[: PROBED_COLUMNS * 4]), delimiter)
+def _are_regular(values: Floats) -> Bools:
+    """The rows that count up from 0 or 1, go through years, or are in order over many columns."""
+    steps = np.diff(values, axis=1)
+    ordered = ((steps > 0).all(axis=1) | (steps < 0).all(axis=1)) & (values.shape[1] > 1)
+    counting = (steps == 1).all(axis=1) & np.isin(values[:, 0], (0, 1))
+    years = ((values % 1 == 0) & (abs(values - 2000) < 200)).all(axis=1)
+    return np.asarray(ordered & (counting | years | (values.shape[1] >= _TELLING)))

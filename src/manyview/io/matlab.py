@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import h5py
-from pymatreader import read_mat
+import numpy as np
+import pandas as pd
 from scipy.io.matlab import matfile_version, whosmat
 
 from manyview.errors import InputError
@@ -16,6 +17,7 @@ from manyview.io.contents import Contents, ReadOptions
 from manyview.io.limits import hdf5_bytes, require_room
 from manyview.io.variables import find_views
 
+_STRINGS = "future.infer_string"
 _HEADER_BYTES, _MATRIX, _COMPRESSED = 128, 14, 15  # from the MAT-file format, version 5
 
 
@@ -29,9 +31,27 @@ def read_matlab(path: Path, options: ReadOptions) -> Contents:
         if end < path.stat().st_size:  # SciPy would trip over what follows, unless told where to stop
             with path.open("rb") as file:
                 names = [name for name, _, _ in whosmat(BytesIO(file.read(end)))]
-    with warnings.catch_warnings(action="ignore"):  # about MATLAB objects, which are never views
-        variables: dict[str, Any] = read_mat(path, variable_names=names)
-    return find_views({name: variables[name] for name in _natural_order(variables)}, options)
+    # Importing mat-io changes how pandas stores text, for the whole program. It warns of objects that are never views.
+    with pd.option_context(_STRINGS, pd.get_option(_STRINGS)), warnings.catch_warnings(action="ignore"):
+        from matio import load_from_mat
+
+        variables: dict[str, Any] = load_from_mat(str(path), variable_names=names, spmatrix=False)
+    return find_views({name: _plain(variables[name]) for name in _natural_order(variables)}, options)
+
+
+def _plain(value: Any) -> Any:
+    """Cells as lists, structs as dicts, and strings and categoricals as arrays of text, without axes of length 1."""
+    if isinstance(value, pd.Categorical):
+        value = np.asarray(value, dtype=object)
+        return np.squeeze(np.where(pd.isna(value), None, value))
+    if not isinstance(value, np.ndarray):
+        return value
+    if value.dtype.names:
+        return {name: _plain(value[name]) for name in value.dtype.names}
+    if value.dtype == object:
+        items = list(map(_plain, value.ravel(order="F")))
+        return items[0] if len(items) == 1 else items
+    return np.squeeze(value.astype(object) if value.dtype.kind == "T" else value)[()]
 
 
 def _walk_variables(path: Path) -> tuple[int, int]:

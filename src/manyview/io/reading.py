@@ -10,6 +10,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
+from manyview.data.conversion import is_anndata
+from manyview.data.ids import Matching
 from manyview.data.multiview import MultiView
 from manyview.errors import InputError, blaming
 from manyview.io.contents import Contents, ReadOptions
@@ -23,6 +25,10 @@ _READERS = {
     ".mat": "matlab.read_matlab",
     ".npy": "arrays.read_npy",
     ".npz": "arrays.read_npz",
+    ".rds": "r.read_r",
+    ".rda": "r.read_r",
+    ".rdata": "r.read_r",
+    ".h5": "cellranger.read_h5",
     ".h5ad": "singlecell.read_cells",
     ".h5mu": "singlecell.read_cells",
 }
@@ -45,9 +51,12 @@ def read(
     categorical: Sequence[str] = (),
     drop: Sequence[str] = (),
     layer: str | None = None,
+    columns: Mapping[str, str | Sequence[str]] | None = None,
+    missing: Sequence[str] = (),
+    match_ids: Matching = "spelling",
     like: Any = None,
 ) -> MultiView:
-    """Read MATLAB, CSV, TSV, Excel, Parquet, NumPy, AnnData or MuData files, or folders of them.
+    """Read tables of text, Excel or Parquet, MATLAB, R, NumPy and single-cell files, or folders of them.
 
     Most files need no options. Where one is ambiguous, the error names the option that settles it.
 
@@ -55,7 +64,7 @@ def read(
     ----------
     files : path, list of paths, or dict of view name -> path
     views : the views to keep: variables, sheets, modalities or file names without their extension
-    labels : a file of labels, or the name of the column, variable, sheet or `obs` column that holds them
+    labels : a file of labels, "file:column", or the name of the column, variable, sheet or `obs` column that holds them
     part : one part of a file that has train and test variables
     samples : whether samples are in "rows" or in "columns"
     id_column : the name of the column of ids, or "" if there is none
@@ -64,19 +73,24 @@ def read(
     split_prefix : split wide tables into views by what stands before this mark in the column names
     text, categorical, drop : columns to turn into word counts, to encode as categories, or to leave out
     layer : the AnnData layer to use in place of X
-    like : a fitted model, whose text and categorical columns are then expanded wherever they occur
+    columns : for each view, the pattern or patterns of the columns that are its measurements, such as "LFQ *"
+    missing : further words or numbers that stand for a gap
+    match_ids : "exact"; "spelling", which also matches ids that are spelled differently; or "prefix", which also
+        matches those that begin alike
+    like : a fitted model; tables are then read so that its features, text and categories are found
     """
-    views, text, categorical, drop = (
-        [names] if isinstance(names, str) else names for names in (views, text, categorical, drop)
-    )
+    views, text, categorical, drop, missing = map(_listed, (views, text, categorical, drop, missing))
+    model_columns = None
     if like is not None:
         text, categorical = [*text, *like.text_columns_], [*categorical, *like.categorical_columns_]
-    label_file = Path(labels) if labels is not None and Path(labels).is_file() else None
+        model_columns = [frozenset(encoder.columns or ()) for encoder in getattr(like, "model_", like).encoders]
+    label_file, label_column = file_and_column(labels)
     label_name = None if labels is None or label_file else str(labels)
     options = ReadOptions(
         views=views, labels=label_name, samples=samples, id_column=id_column, header=header, decimal=decimal,
         encoding=encoding, split_prefix=split_prefix, text=text, categorical=categorical, drop=drop, layer=layer,
-        for_model=like is not None,
+        columns=[(view, one) for view, patterns in (columns or {}).items() for one in _listed(patterns)],
+        missing=missing, match_ids=match_ids, model_columns=model_columns,
     )  # fmt: skip
     tables = TableSet(options)
     data = _combine(_read_contents(list_files(files, skip=label_file), tables, options), options)
@@ -84,10 +98,27 @@ def read(
         with blaming(label_file):
             data = data.with_labels(np.load(label_file, allow_pickle=False).ravel())
     elif label_file or tables.label_sheet:
-        data = data.with_labels(tables.labels(label_file, data))
+        data = data.with_labels(tables.labels(label_file, label_column, data))
     elif label_name and data.labels is None:
         raise InputError(f"There is no file, column, variable or sheet named {label_name!r} to take labels from.")
     return data.split()[part == "test"] if part else data
+
+
+def _listed(names: Any) -> list[str]:
+    return [str(names)] if isinstance(names, str | int | float) else list(map(str, names))
+
+
+def file_and_column(labels: File | None) -> tuple[Path | None, str | None]:
+    """The parts of FILE or FILE:COLUMN, if there is such a file."""
+    text = "" if labels is None else str(labels)
+    for end in [len(text), *(at for at, mark in enumerate(text) if mark == ":")]:
+        if Path(text[:end]).is_file():
+            return Path(text[:end]), text[end + 1 :] or None
+    return None, None
+
+
+def _is_matrix_folder(path: Path) -> bool:
+    return path.is_dir() and any(path.glob("*matrix.mtx*"))
 
 
 def list_files(files: Files, skip: Path | None = None) -> list[tuple[str | None, Path]]:
@@ -104,7 +135,7 @@ def list_files(files: Files, skip: Path | None = None) -> list[tuple[str | None,
         path = Path(file)
         if not path.exists():
             raise InputError(f"There is no file {path}.")
-        if not path.is_dir():
+        if not path.is_dir() or _is_matrix_folder(path):
             found.append((name, path))
             continue
         inside = [one for one in sorted(path.iterdir()) if one.suffix.lower() in _SUFFIXES and one.is_file()]
@@ -119,23 +150,27 @@ def _read_contents(files: list[tuple[str | None, Path]], tables: TableSet, optio
     found = Contents({})
     for name, path in files:
         suffix = path.suffix.lower()
-        if suffix in _READERS:
-            module, function = _READERS[suffix].split(".")
+        if reader := "cellranger.read_folder" if path.is_dir() else _READERS.get(suffix):
+            module, function = reader.split(".")
             with blaming(path):
-                found.absorb(getattr(import_module(f"manyview.io.{module}"), function)(path, options), path, name)
+                contents = getattr(import_module(f"manyview.io.{module}"), function)(path, options)
+            alone = len(contents.views) == 1
+            for own in [own for own, view in contents.views.items() if isinstance(view, pd.DataFrame)]:
+                tables.add_frame(name if name and alone else own, path, contents.views.pop(own))
+            found.absorb(contents, path, name)
         elif suffix in _SUFFIXES:
             tables.add(name, path)
         else:
             raise InputError(f"{path} is of no known kind. The known kinds are {' '.join(_SUFFIXES)}.")
-    found.absorb(tables.read(), Path("table"))
+    found.absorb(tables.read([view.obs_names for view in found.views.values() if is_anndata(view)]), Path("table"))
     return found
 
 
 def _combine(found: Contents, options: ReadOptions) -> MultiView:
     """The views that were asked for, aligned. A MATLAB cell, once named, stands for its numbered members."""
-    columns = {column for view in found.views.values() if isinstance(view, pd.DataFrame) for column in view}
+    frames = [view for view in found.views.values() if isinstance(view, pd.DataFrame)]
     text, categorical = (
-        [name for name in dict.fromkeys(names) if name in columns or not options.for_model]
+        [name for name in dict.fromkeys(names) if not options.for_model or any(name in one for one in frames)]
         for names in (options.text, options.categorical)
     )
     names, wanted = [*found.views, *text], []
@@ -145,6 +180,6 @@ def _combine(found: Contents, options: ReadOptions) -> MultiView:
             raise InputError(f"There is no view {name!r}." + f" The views are: {', '.join(names)}." * bool(names))
         wanted += members
     views = {name: view for name, view in found.views.items() if not wanted or name in wanted or text}
-    data = MultiView(views, labels=found.labels, text=text, categorical=categorical)
-    data.parts, data.notes = found.parts, found.notes
+    data = MultiView(views, labels=found.labels, text=text, categorical=categorical, match_ids=options.match_ids)
+    data.parts, data.notes = found.parts, found.notes + data.notes
     return data.select(wanted).described() if wanted else data

@@ -1,56 +1,111 @@
-"""Delimited text and Excel sheets as grids of cells, before anything is known of their layout."""
+"""Delimited text and Excel sheets as rows of cells, before anything is known of their layout."""
 
 import csv
 import gzip
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from io import StringIO
+from dataclasses import dataclass
+from functools import partial
+from io import BytesIO, StringIO, TextIOWrapper
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
-import pyarrow as pa
+import chardet
 
 from manyview.errors import InputError
-from manyview.io.cells import is_number
 from manyview.io.contents import ReadOptions
-from manyview.io.limits import require_plausible, require_room, zip_bytes
+from manyview.io.limits import require_plausible, require_room, unpacked_bytes, zip_bytes
 
-HEAD_ROWS = 200  # room for any title lines, and a sample of the data
-_HEAD_BYTES, _MOST_HEAD_BYTES = 2**20, 2**26  # the head grows for wide tables, up to this
-_FEWEST_HEAD_LINES = 8  # a header and enough rows to compare
-_DIALECT_CHARACTERS = 20_000  # finding the dialect is slow on more
-# Tables are mostly digits, which leaves too little evidence to choose among all the world's encodings.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251"]
+_HEAD_BYTES = 2**20  # they show the encoding
+_DIALECT_LINES, _DIALECT_CHARACTERS = 200, 20_000  # finding the dialect is slow on more
+_LONGEST_LINE = 2**27  # characters; ten million numbers
+
+# The two that are excluded would claim almost any accented letter among digits.
+_detect = partial(
+    chardet.detect,
+    encoding_era=chardet.EncodingEra.MODERN_WEB,
+    exclude_encodings=["big5hkscs", "cp874"],
+    max_bytes=_HEAD_BYTES,
+)
+csv.field_size_limit(_LONGEST_LINE)
 
 
 @dataclass
 class Sheet:
     name: str
     source: Path | bytes
-    encoding: str
-    delimiter: str
-    head: list[list[str]]  # the first rows, empty ones included
-    line_ends: list[int]  # the number of lines up to and including each of those rows
-    notes: list[str] = field(default_factory=list)
+    size: int  # in bytes, once unpacked
+    encoding: str = "utf-8"
+    delimiter: str = ","
+
+    @property
+    def is_packed(self) -> bool:
+        return isinstance(self.source, Path) and self.source.suffix.lower() == ".gz"
 
     def open(self) -> Any:
-        return pa.OSFile(bytes(self.source)) if isinstance(self.source, Path) else pa.BufferReader(self.source)
+        if isinstance(self.source, bytes):
+            return BytesIO(self.source)
+        return gzip.open(self.source) if self.is_packed else self.source.open("rb")
+
+    def lines(self) -> Iterator[str]:
+        with TextIOWrapper(self.open(), self.encoding, newline="") as file:
+            try:
+                line = file.readline(_LONGEST_LINE).removeprefix("\ufeff")
+                is_geo = line.startswith(("!", "^"))  # a series matrix has long comments, with stray quotation marks
+                while line:
+                    if len(line) == _LONGEST_LINE:
+                        raise InputError("It has a line of over 128 MB. Store so wide a view as .npy or .h5ad.")
+                    if self.delimiter == " ":  # columns may be lined up, as by MATLAB's save -ascii
+                        line = re.sub(r"^ +| +(?=\r|$)|(?<= ) +", "", line)
+                    yield "\n" if is_geo and line.startswith(("!", "^")) else line
+                    line = file.readline(_LONGEST_LINE)
+            except UnicodeError as error:
+                raise InputError(
+                    f"It is not all text in {self.encoding}. Save it as UTF-8, or name its encoding with --encoding."
+                ) from error
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row that is not an empty line, after the number of its last line."""
+        taken: list[str] = []
+        reader = csv.reader((taken.append(line) or line for line in self.lines()), delimiter=self.delimiter)  # type: ignore[func-returns-value]
+        may_span_lines = False
+        for row in reader:
+            if len(taken) > 1:
+                done = reader.line_num - len(taken)
+                if not may_span_lines and self._lines_are_rows(done):  # so the quotation mark is part of the text
+                    for number, line in enumerate(islice(self.lines(), done, None), done + 1):
+                        if line.strip():
+                            yield number, [cell.strip('"') for cell in line.rstrip("\r\n").split(self.delimiter)]
+                    return
+                may_span_lines = True
+                try:
+                    next(csv.reader(taken, delimiter=self.delimiter, strict=True))
+                except csv.Error:
+                    raise InputError(
+                        f"A quotation mark in line {done + 1} is not closed where its cell ends. Close or remove it."
+                    ) from None
+            if len(row) > 1 or "".join(row).strip():
+                yield reader.line_num, row
+            taken.clear()
+
+    def _lines_are_rows(self, start: int) -> bool:
+        counts = (line.count(self.delimiter) for line in islice(self.lines(), start, None) if line.strip())
+        first = next(counts)
+        return first > 0 and all(count == first for count in counts)
 
 
-def open_text(path: Path, options: ReadOptions) -> list[Sheet]:
+def open_text(path: Path, options: ReadOptions) -> Sheet:
     packed = path.suffix.lower() == ".gz"
-    name = Path(path.stem).stem if packed else path.stem
-    return [_sheet(name, b"".join(_unpack(path)) if packed else path, options.encoding, None)]
-
-
-def _unpack(path: Path) -> Iterator[bytes]:
-    with gzip.open(path) as file:
-        while chunk := file.read(2**24):
-            require_plausible(path, file.tell())
-            yield chunk
+    sheet = Sheet(
+        Path(path.stem).stem if packed else path.stem, path, unpacked_bytes(path) if packed else path.stat().st_size
+    )
+    with sheet.open() as file:
+        start = file.read(_HEAD_BYTES)
+    guess = options.encoding or _detect(start)["encoding"]
+    sheet.encoding = "utf-8" if guess in (None, "ascii") else str(guess).lower()
+    sheet.delimiter = _delimiter(sheet)
+    return sheet
 
 
 def open_workbook(path: Path, options: ReadOptions) -> list[Sheet]:
@@ -58,20 +113,24 @@ def open_workbook(path: Path, options: ReadOptions) -> list[Sheet]:
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     if path.suffix.lower() != ".xls":
-        require_plausible(path, zip_bytes(path))
-    sheets = []
+        require_plausible(path, n_bytes := zip_bytes(path))
+        require_room(n_bytes)
+    sheets, has_merges = [], path.suffix.lower() != ".ods"
     with CalamineWorkbook.from_path(path) as book:
         names = [about.name for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible]
         wanted = [name for name in names if name in (*options.views, options.labels)] if options.views else []
         for name in wanted or names:
-            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            grid = book.get_sheet_by_name(name, load_merged_cells=has_merges)
+            rows = grid.to_python(skip_empty_area=False)
+            for (top, column), (bottom, _) in grid.merged_cell_ranges if has_merges else ():
+                for row in rows[top + 1 : bottom + 1]:  # a label that is merged over several samples holds for each
+                    row[column : column + 1] = rows[top][column : column + 1]
             if any(cell != "" for row in rows for cell in row):
-                cells = (
+                csv.writer(text := StringIO()).writerows(
                     (int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row)
                     for row in rows
                 )
-                csv.writer(text := StringIO()).writerows(cells)
-                sheets.append(_sheet(name, text.getvalue().encode(), "utf_8", ","))
+                sheets.append(Sheet(name, content := text.getvalue().encode(), len(content)))
     if not sheets:
         raise InputError("It has no sheet with cells.")
     if len(sheets) == 1 and sheets[0].name not in options.views:
@@ -79,56 +138,21 @@ def open_workbook(path: Path, options: ReadOptions) -> list[Sheet]:
     return sheets
 
 
-def _sheet(name: str, source: Path | bytes, encoding: str | None, delimiter: str | None) -> Sheet:
-    sheet = Sheet(name, source, "", "", [], [])
-    start = _first_lines(sheet)
-    if encoding is None:
-        guesses = charset_normalizer.from_bytes(start, cp_isolation=_ENCODINGS, threshold=1)
-        guess = next((one for one in guesses if "utf_8" in one.could_be_from_charset), guesses.best())
-        if guess is None:
-            raise InputError("It is not text in a known encoding. Save it as UTF-8, or name one with --encoding.")
-        encoding = guess.encoding
-        if not encoding.startswith("utf"):
-            sheet.notes.append(f"Read as {encoding}; if names look wrong, use --encoding.")
-    text = start.decode(encoding).removeprefix("\ufeff")
-    if not text.strip():
+def _delimiter(sheet: Sheet) -> str:
+    lines, length = [], 0
+    for line in islice(filter(str.strip, sheet.lines()), _DIALECT_LINES):
+        lines.append(line.rstrip("\r\n"))
+        if (length := length + len(line)) > _HEAD_BYTES and len(lines) > 3:
+            break
+    if not lines:
         raise InputError("It is empty.")
-    sheet.encoding, sheet.delimiter = encoding, delimiter or _delimiter(text)
-    if sheet.delimiter == " ":  # columns lined up with runs of spaces, as MATLAB's save -ascii writes them
-        with sheet.open() as file:
-            require_room(2 * file.size())
-            text = re.sub(r"(?m)^ +| +(?=\r|$)|(?<= ) +", "", file.read().decode(encoding).removeprefix("\ufeff"))
-        sheet.source, sheet.encoding = text.encode(), "utf_8"
-    reader = csv.reader(StringIO(text, newline=""), delimiter=sheet.delimiter)
-    for row in islice(reader, HEAD_ROWS):
-        sheet.head.append(row)
-        sheet.line_ends.append(reader.line_num)
-    return sheet
-
-
-def _first_lines(sheet: Sheet) -> bytes:
-    """The start of the file, cut after a whole line."""
-    with sheet.open() as file:
-        start: bytes = file.read(_HEAD_BYTES)
-        while max(start.count(b"\n"), start.count(b"\r")) < _FEWEST_HEAD_LINES and file.tell() < file.size():
-            if len(start) >= _MOST_HEAD_BYTES:
-                raise InputError("Its lines are over 8 MB long. Store so wide a view as .npy or .h5ad.")
-            start += file.read(len(start))
-        if file.tell() == file.size():
-            return start
-    end = max(start.rfind(b"\n"), start.rfind(b"\r")) + 1
-    return start[: end + end % 2 if b"\0" in start else end]  # UTF-16 comes in pairs of bytes
-
-
-def _delimiter(text: str) -> str:
-    lines = [line for line in text.splitlines()[:HEAD_ROWS] if line.strip()]
-    sample = "\n".join(lines[-max(2, _DIALECT_CHARACTERS // len(lines[-1])) :])
-    choices = [mark for mark in ",;\t|" if mark in sample]
+    last = lines[-max(2, _DIALECT_CHARACTERS // len(lines[-1])) :]
+    choices = [mark for mark in ",;\t|" if any(mark in line for line in last)]
     if not choices:
-        return " " if all(any(map(is_number, line.split()[1:])) for line in lines[1:]) and len(lines) > 1 else ","
-    if len(choices) > 1:
-        import clevercsv
+        return " " if len(lines) > 1 and all(re.search(r"\S +[-+.]?\d\S*( |$)", line) for line in lines[1:]) else ","
+    if len(choices) == 1 or all("\t" in line for line in last):
+        return "\t" if "\t" in choices else choices[0]
+    import clevercsv
 
-        dialect = clevercsv.Detector().detect(sample, delimiters=choices, method="consistency")
-        return str(dialect.delimiter if dialect and dialect.delimiter else ",")
-    return choices[0]
+    dialect = clevercsv.Detector().detect("\n".join(last), delimiters=choices, method="consistency")
+    return str(dialect.delimiter if dialect and dialect.delimiter else ",")

@@ -11,6 +11,8 @@ from manyview.errors import InputError, some
 from manyview.io.contents import Contents, ReadOptions
 from manyview.io.limits import hdf5_bytes, require_room
 
+_ASSAYS = {"Gene Expression": "rna", "Antibody Capture": "adt", "Peaks": "atac"}
+
 
 def open_cells(path: Path) -> Any:
     require_room(hdf5_bytes(path))
@@ -38,7 +40,16 @@ def read_cells(path: Path, options: ReadOptions) -> Contents:
                 )
             cells.X = cells.layers[options.layer]
     found = (cells.obs[options.labels] for cells in (whole, *views.values()) if options.labels in cells.obs)
-    return Contents(views, next(found, None))
+    return Contents(views if hasattr(whole, "mod") else by_feature_type(path.stem, whole, options), next(found, None))
+
+
+def by_feature_type(name: str, cells: Any, options: ReadOptions) -> dict[str, Any]:
+    """A view for each kind of feature, unless a model was fitted on them as one."""
+    types = cells.var.get("feature_types", pd.Series()).astype(str)
+    as_one = any(types[types.index.isin(view)].nunique() > 1 for view in options.model_columns or ())
+    if types.nunique() < 2 or as_one or name in options.views:
+        return {name: cells}
+    return {_ASSAYS.get(kind, kind): cells[:, (types == kind).to_numpy()].copy() for kind in types.unique()}
 
 
 def annotate(cells: Any, model: Any, *, key: str = "manyview") -> Any:

@@ -1,171 +1,74 @@
-"""Read one table, of text or Parquet, into a DataFrame of numbers indexed by id."""
+"""A table's cells as numbers and words, before it is known which way round it is and what names its samples."""
 
-import re
-from collections.abc import Collection
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.csv
 
-from manyview._arrays import Floats
-from manyview.errors import InputError
-from manyview.io.cells import GAPS, gaps_to_nulls, to_names, to_numbers
+from manyview._arrays import Bools, Floats
+from manyview.io.cells import NUMBER, TEXT, cell_kinds, to_names, to_numbers
 from manyview.io.contents import ReadOptions
-from manyview.io.ids import find_id_column
-from manyview.io.layout import Layout, find_decimal_mark
-from manyview.io.limits import require_room
-from manyview.io.sheets import Sheet
+from manyview.io.vocabulary import ID_NAME
 
-_SUMMARY_ROW = re.compile(r"(grand )?totals?:?|sum|mean|average", re.IGNORECASE)
-_GAP_SPELLINGS = sorted({form for gap in GAPS for form in (gap, gap.upper(), gap.title(), "NaN")})
+Faults = dict[int, tuple[int, str]]  # the row and text of each column's first cell that is no number
 
-
-def read_sheet(sheet: Sheet, layout: Layout, options: ReadOptions, shared_names: Collection[str]) -> pd.DataFrame:
-    id_column = find_id_column(layout, options, shared_names)
-    numeric = [at for at, name in enumerate(layout.names) if at != id_column and name not in options.text_columns]
-    decimal = options.decimal or find_decimal_mark(layout, numeric, sheet.delimiter)
-    with sheet.open() as file:
-        row_bytes = np.mean([sum(map(len, row)) + len(row) for row in layout.rows[:20]])
-        require_room(8 * len(layout.names) * file.size() / row_bytes)
-    try:
-        holder = [parse_rows(sheet, layout, numeric, decimal or ".")]
-    except pa.ArrowInvalid:  # some cell needs a closer look
-        holder = [parse_rows(sheet, layout, [], ".")]
-    return _to_frame(holder, layout.names, id_column, decimal, options, sheet.notes)
+_ENDS = 500  # in a wide table, ids are looked for in so many of the first and last columns
+_PROBED_ROWS = 200
 
 
-def parse_rows(sheet: Sheet, layout: Layout, numeric: list[int], decimal: str) -> Any:
-    """The rows of data, with the `numeric` columns as float64 and the others as text."""
-    types = dict.fromkeys(map(str, range(len(layout.names))), pa.string()) | dict.fromkeys(
-        map(str, numeric), pa.float64()
+@dataclass(eq=False)
+class Table:
+    name: str
+    names: list[str]  # of the columns; "" for one without
+    values: Floats  # of all columns; NaN where a cell is no number
+    is_text: Bools
+    words: dict[int, "pd.Index[Any]"]  # the cells as they are spelled, of columns of text and of possible ids
+    faults: Faults
+    measured: Bools  # the columns that may be used as numbers
+    has_header: bool = True
+    features_in_rows: bool = False  # as its format demands
+    affixes: tuple[str, str] = ("", "")  # what the names of the measured columns have in common
+    place: str = ""
+    notes: list[str] = field(default_factory=list)
+
+
+def ends(width: int) -> list[int]:
+    return sorted({*range(width)[:_ENDS], *range(width)[-_ENDS:]})
+
+
+def from_frame(name: str, frame: pd.DataFrame, options: ReadOptions) -> Table:
+    """A typed table, as Parquet, MATLAB and R have them. Its index becomes the first column."""
+    names = to_names(pa.array([*(str(name or "") for name in frame.index.names), *map(str, frame.columns)])).to_pylist()
+    n_keys, has_header = frame.index.nlevels, not isinstance(frame.columns, pd.RangeIndex)
+    values, numeric = (
+        np.empty((len(frame), len(names))),
+        np.array([dtype.kind in "biuf" for dtype in frame.dtypes], bool),
     )
-    ragged: list[Any] = []
-
-    def skip_if_blank(row: Any) -> str:
-        if row.text.strip(f" \t`{sheet.delimiter}"):
-            ragged.append(row)
-            return "error"
-        return "skip"
-
-    block = max(2**22, 2000 * len(types))
-    multiline = any("\n" in cell for row in layout.rows for cell in row) or len(numeric) < len(types) - 1
-    try:
-        with sheet.open() as file:
-            return pyarrow.csv.read_csv(
-                file,
-                pyarrow.csv.ReadOptions(
-                    column_names=list(types), skip_rows=layout.skipped_lines, encoding=sheet.encoding, block_size=block
-                ),
-                pyarrow.csv.ParseOptions(
-                    delimiter=sheet.delimiter, newlines_in_values=multiline, invalid_row_handler=skip_if_blank
-                ),
-                pyarrow.csv.ConvertOptions(column_types=types, null_values=_GAP_SPELLINGS, decimal_point=decimal),
-            )
-    except pa.ArrowInvalid as error:
-        if numeric:
-            raise
-        if ragged:
-            row = ragged[0]
-            raise InputError(
-                f"The row {row.text[:60]!r} has {row.actual_columns} cells, and the others {len(types)}."
-            ) from error
-        if "UTF8" in str(error):
-            raise InputError("Its later rows are not UTF-8. Save it as UTF-8, or use --encoding.") from error
-        raise
+    values[:, n_keys + np.flatnonzero(numeric)] = frame.iloc[:, numeric].to_numpy(float, na_value=np.nan)
+    table = Table(name, names, values, np.zeros(len(names), bool), {}, {}, np.ones(len(names), bool), has_header)
+    named = pd.Index(names).isin({*options.text_columns, options.id_column} - {""})
+    named[ends(len(names))] |= np.array([bool(ID_NAME.fullmatch(names[at])) for at in ends(len(names))])
+    for at in np.flatnonzero(np.r_[[True] * n_keys, ~numeric] | named).tolist():
+        column = pd.Series(frame.index.get_level_values(at)) if at < n_keys else frame.iloc[:, at - n_keys]
+        column = column.convert_dtypes() if column.dtype.kind == "f" else column  # 7, and not 7.0
+        cells = pa.array(column.astype(object).map(str, na_action="ignore"), pa.string(), from_pandas=True)
+        kinds = cell_kinds(cells[:_PROBED_ROWS], options.missing)
+        table.is_text[at] = (kinds == TEXT).any() and np.sum(kinds == TEXT) >= np.sum(kinds == NUMBER)
+        add_words(table, at, cells, options.decimal, options)
+    return table
 
 
-def read_parquet(path: Path, options: ReadOptions, notes: list[str]) -> pd.DataFrame:
-    import pyarrow.parquet
-
-    with pyarrow.parquet.ParquetFile(path) as file:
-        require_room(8 * file.metadata.num_rows * file.metadata.num_columns)
-        holder = [file.read()]
-    names = holder[0].column_names
-    index = [name for name in (holder[0].schema.pandas_metadata or {}).get("index_columns", []) if name in names]
-    first_rows = [
-        ["" if cell is None else str(cell) for cell in row.values()] for row in holder[0].slice(0, 20).to_pylist()
-    ]
-    if index and options.id_column is None:
-        id_column: int | None = names.index(index[0])
-    else:
-        id_column = find_id_column(Layout(names, True, 0, first_rows), options, ())
-    return _to_frame(holder, names, id_column, options.decimal, options, notes)
+def add_words(table: Table, at: int, cells: Any, decimal: str | None, options: ReadOptions) -> None:
+    table.words[at] = pd.Index(to_names(cells).fill_null("").to_numpy(zero_copy_only=False), dtype=object)
+    numbers, wrong = to_numbers(cells[:_PROBED_ROWS] if table.is_text[at] else cells, decimal, options.missing)
+    table.values[:, at] = np.nan if table.is_text[at] else numbers
+    if len(wrong):
+        table.faults[at] = int(wrong[0]), table.words[at][wrong[0]]
 
 
-def _to_frame(
-    holder: list[Any],
-    names: list[str],
-    id_column: int | None,
-    decimal: str | None,
-    options: ReadOptions,
-    notes: list[str],
-) -> pd.DataFrame:
-    """`holder` has the only reference to the Arrow table, so that its memory can go as it is converted."""
-    columns = dict(enumerate(holder.pop().columns))
-    ids = None if id_column is None else to_names(columns.pop(id_column)).fill_null("").to_numpy(zero_copy_only=False)
-    words = {
-        name: gaps_to_nulls(to_names(columns.pop(at))).to_numpy(zero_copy_only=False)
-        for at, name in enumerate(names)
-        if at in columns and name in options.text_columns
-    }
-    n_rows = len(next(iter([*columns.values(), *words.values(), ids])))  # type: ignore[arg-type]
-    for at, column in columns.items():
-        columns[at] = _as_numbers(column, names[at] or f"number {at + 1}", ids, decimal)
-    kept = [at for at, column in columns.items() if names[at] or column.null_count < len(column)]
-    values = _matrix([columns.pop(at) for at in kept], n_rows)
-    labelled = [names[at] or f"column {at + 1}" for at in kept] if any(names) else None
-    frame = pd.DataFrame(values, columns=labelled, copy=False)
-    for name, cells in words.items():
-        frame[name] = cells
-    if id_column is None:
-        return frame
-    return _index_by_id(frame, pd.Index(np.asarray(ids), dtype="object", name=names[id_column]), notes)
-
-
-def _as_numbers(column: Any, name: str, ids: Any, decimal: str | None) -> Any:
-    kinds = pa.types
-    if any(
-        test(column.type)
-        for test in (kinds.is_floating, kinds.is_integer, kinds.is_boolean, kinds.is_decimal, kinds.is_null)
-    ):
-        return column.cast(pa.float64(), safe=False)
-    numbers, wrong = to_numbers(cells := column.cast(pa.string()), decimal)
-    if wrong >= 0:
-        row = f"data row {wrong + 1}" + ("" if ids is None else f" ({ids[wrong]!r})")
-        raise InputError(
-            f"Column {name!r} holds {cells[wrong].as_py()[:40]!r} in {row}, which is not a number. "
-            "Correct the cell, or name the column with --labels, --categorical, --text, --id-column or --drop."
-        )
-    return numbers
-
-
-def _matrix(columns: list[Any], n_rows: int) -> Floats:
-    values = np.empty((n_rows, len(columns)))
-    if columns:
-        start = 0
-        for batch in pa.table(columns, list(map(str, range(len(columns))))).to_batches():
-            values[start : start + len(batch)] = batch.to_tensor(null_to_nan=True).to_numpy()
-            start += len(batch)
-    return values
-
-
-def _index_by_id(frame: pd.DataFrame, ids: Any, notes: list[str]) -> pd.DataFrame:
-    frame.index = ids
-    if (nameless := ids == "").any():
-        for row in np.flatnonzero(nameless)[frame[nameless].notna().any(axis=1)][:1]:
-            raise InputError(f"Data row {row + 1} has values but no id. Give it one, or remove it.")
-        frame = frame[~nameless]
-    if len(frame) > 1 and _SUMMARY_ROW.fullmatch(frame.index[-1]):
-        notes.append(f"Left out the last row, {frame.index[-1]!r}, as a summary of the others.")
-        frame = frame.iloc[:-1]
-    if frame.index.has_duplicates:
-        repeated = frame.index[frame.index.duplicated()][0]
-        first, second = np.flatnonzero(ids == repeated)[:2] + 1
-        raise InputError(
-            f"The id {repeated!r} is repeated, in data rows {first} and {second}. Make the "
-            "ids unique; or, if that column holds no ids, name it with --labels, --categorical or --drop."
-        )
-    return frame
+def as_slice(chosen: Bools) -> Any:
+    """A slice if the chosen places are in one run, so that indexing copies nothing."""
+    places = np.flatnonzero(chosen)
+    return slice(places[0], places[-1] + 1) if len(places) and places[-1] - places[0] < len(places) else places

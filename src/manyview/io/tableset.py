@@ -1,34 +1,41 @@
 """The tables of one data set. All are opened before any is read, as each helps to make sense of the others."""
 
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from manyview.data.alignment import is_row_numbers
+from manyview.data.ids import Ids
 from manyview.data.multiview import MultiView
 from manyview.errors import InputError, blaming
-from manyview.io.arrangement import arrange
-from manyview.io.cells import is_number
+from manyview.io.arrangement import to_view
+from manyview.io.cells import NUMBER
+from manyview.io.choice import choose
 from manyview.io.contents import Contents, ReadOptions, free_name
-from manyview.io.labels import sheet_labels
-from manyview.io.layout import Layout, find_layout
+from manyview.io.labels import find_labels, parquet_cells, sheet_cells
+from manyview.io.layout import Head
+from manyview.io.parquet import read_parquet
+from manyview.io.parsing import parse_sheet
+from manyview.io.readings import NAMED, Reading, list_readings
 from manyview.io.sheets import Sheet, open_text, open_workbook
-from manyview.io.tables import read_parquet, read_sheet
+from manyview.io.splitting import by_patterns, by_prefix, widened
+from manyview.io.tables import Table, from_frame
 
-TEXT, WORKBOOKS = (".csv", ".tsv", ".tab", ".txt", ".gz"), (".xlsx", ".xlsm", ".xls", ".ods")
+TEXT, WORKBOOKS = (".csv", ".tsv", ".tab", ".txt", ".gct", ".gz"), (".xlsx", ".xlsm", ".xls", ".ods")
 
 
 def _open_sheets(path: Path, options: ReadOptions) -> list[Sheet]:
-    return (open_workbook if path.suffix.lower() in WORKBOOKS else open_text)(path, options)
+    return open_workbook(path, options) if path.suffix.lower() in WORKBOOKS else [open_text(path, options)]
 
 
 class TableSet:
     def __init__(self, options: ReadOptions):
         self._options = options
-        self._tables: dict[str, pd.DataFrame] = {}
-        self._waiting: dict[str, tuple[str, Sheet, Layout]] = {}
+        self._opened: dict[str, tuple[str, Table | tuple[Sheet, Head]]] = {}
         self._notes: list[str] = []
         self.label_sheet: Sheet | None = None
 
@@ -36,45 +43,108 @@ class TableSet:
         options = self._options
         with blaming(path):
             if path.suffix.lower() == ".parquet":
-                name = free_name(name or path.stem, path, self._tables)
-                self._tables[name] = read_parquet(path, options, self._notes)
+                for table in read_parquet(path, name or path.stem, options):
+                    self._opened[free_name(table.name, path, self._opened)] = str(path), table
                 return
             sheets = _open_sheets(path, options)
-        if len(sheets) == 1:
-            self._add_sheet(name or sheets[0].name, path, str(path), sheets[0])
-            return
         for sheet in sheets:
-            if sheet.name == options.labels:
+            own, place = (
+                (name or sheet.name, str(path)) if len(sheets) == 1 else (sheet.name, f"{path}, sheet {sheet.name!r}")
+            )
+            if len(sheets) > 1 and sheet.name == options.labels:
                 self.label_sheet = sheet
-            elif any(is_number(cell) or cell.strip() in options.text_columns for row in sheet.head for cell in row):
-                self._add_sheet(sheet.name, path, f"{path}, sheet {sheet.name!r}", sheet)
-            else:
+                continue
+            with blaming(place):
+                head = Head(sheet, options)
+            if (
+                len(sheets) > 1
+                and not (head.kinds == NUMBER).any()
+                and not any(options.text_columns & set(row) for row in head.rows)
+            ):
                 self._notes.append(f"Left out the sheet {sheet.name!r}, which has no numbers.")
+            else:
+                self._opened[free_name(own, path, self._opened)] = place, (sheet, head)
 
-    def _add_sheet(self, name: str, path: Path, place: str, sheet: Sheet) -> None:
-        options = self._options
-        if not options.views or name in options.views or options.split_prefix or options.text:
-            with blaming(place):
-                name = free_name(name, path, self._tables)
-                self._tables[name], self._waiting[name] = pd.DataFrame(), (place, sheet, find_layout(sheet, options))
+    def add_frame(self, name: str, path: Path, frame: pd.DataFrame) -> None:
+        with blaming(place := f"{path}, {name}"):
+            self._opened[free_name(name, path, self._opened)] = place, from_frame(name, frame, self._options)
 
-    def read(self) -> Contents:
-        options, headers = self._options, [layout.names for _, _, layout in self._waiting.values() if layout.has_header]
-        if options.id_column and headers and not any(options.id_column in names for names in headers):
-            raise InputError(f"No table has a column {options.id_column!r} to take ids from.")
-        # A first column that tables have in common, when their last ones differ, holds ids and not a feature.
-        firsts, lasts = Counter(names[0] for names in headers), {names[-1] for names in headers}
-        shared = [name for name, count in firsts.items() if count > 1 and len(lasts) == len(headers)]
-        for name, (place, sheet, layout) in self._waiting.items():
-            with blaming(place):
-                self._tables[name] = read_sheet(sheet, layout, options, shared)
-            self._notes += [f"{name}: {note}" for note in sheet.notes]
-        contents = arrange(self._tables, options)
+    def read(self, fixed: Sequence[Ids]) -> Contents:
+        """`fixed` are the ids of the views that are no tables."""
+        options, contents, tables = self._options, Contents({}), self._tables()
+        for name in [
+            *options.drop,
+            *filter(None, [options.id_column] if any(one.has_header for one in tables) else []),
+        ]:
+            if not (options.for_model and name in options.drop) and not any(name in table.names for table in tables):
+                raise InputError(
+                    f"No table has a column {name!r} to {'drop' if name in options.drop else 'take ids from'}."
+                )
+        if not tables:
+            return Contents({}, notes=self._notes)
+        readings = [list_readings(table, options) for table in tables]
+        chosen = choose(readings, [Reading(None, ids, merit=NAMED) for ids in fixed], options)
+        if not fixed and _only_count_rows(chosen):
+            chosen = [one if one.turned else replace(one, ids=None) for one in chosen]
+        views: dict[str, pd.DataFrame] = {}
+        for table, one, others in zip(tables, chosen, readings, strict=True):
+            with blaming(table.place):
+                views[free_name(table.name, Path(table.place), views)] = to_view(table, one, others, options)
+            contents.notes += [f"{table.name}: {note}" for note in table.notes]
+        for name, view in _without_blank_rows(views).items():
+            if options.labels in view:
+                found = view.pop(str(options.labels))
+                contents.labels = found if contents.labels is None else contents.labels.combine_first(found)
+            if view.shape[1]:
+                contents.views |= by_prefix(name, view, options) if options.split_prefix else {name: view}
         contents.notes += self._notes
         return contents
 
-    def labels(self, path: Path | None, data: MultiView) -> Any:
+    def _tables(self) -> list[Table]:
+        options, tables = self._options, []
+        by_file = not (options.split_prefix or options.text or options.columns) and set(options.views) & set(
+            self._opened
+        )
+        opened = {name: one for name, one in self._opened.items() if not by_file or name in options.views}
+        heads = [one[1] for _, one in opened.values() if isinstance(one, tuple)]
+        for name, (place, one) in opened.items():
+            with blaming(place):
+                if isinstance(one, tuple):
+                    one = parse_sheet(one[0], one[1].layout([head for head in heads if head is not one[1]]), options)
+                tables += widened(replace(one, name=name, place=place), options)
+        self._opened.clear()
+        return by_patterns(tables, options)
+
+    def labels(self, path: Path | None, column: str | None, data: MultiView) -> Any:
         """The labels in that file or, without one, in the sheet that was set aside."""
-        with blaming(path or f"Sheet {self._options.labels!r}"):
-            sheet = self.label_sheet if path is None else _open_sheets(path, replace(self._options, views=()))[0]
-            return None if sheet is None else sheet_labels(sheet, data, self._options)
+        options = replace(self._options, views=())
+        with blaming(path or f"Sheet {options.labels!r}"):
+            if path and path.suffix.lower() == ".parquet":
+                return find_labels(parquet_cells(path, options), column, data, options)
+            sheets = [self.label_sheet] if path is None else _open_sheets(path, options)
+            found = [sheet_cells(sheet) for sheet in sheets if sheet]
+            return find_labels(
+                next((one for one in found if column in list(one.iloc[0])), found[0]), column, data, options
+            )
+
+
+def _only_count_rows(chosen: list[Reading]) -> bool:
+    """Whether the keys say no more than the rows' positions, as when pandas counts from 0 and R from 1."""
+    keyed = [one for one in chosen if one.ids is not None]
+    if not all(one.counts_rows for one in keyed):
+        return False
+    starts, lengths = {one.distinct[0] for one in keyed}, {len(one.distinct) for one in keyed}
+    if len(keyed) < len(chosen) or (len(starts) > 1 and len(lengths) == 1):
+        return True
+    return len(lengths) > 1 and all(one.is_index for one in keyed)
+
+
+def _without_blank_rows(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """Without ids, a blank row is a sample that lacks the view if the tables then line up, and else nothing."""
+    blank = {name: table.isna().all(axis=1).to_numpy() for name, table in tables.items() if is_row_numbers(table.index)}
+    if len({len(rows) for rows in blank.values()}) == 1:
+        everywhere = np.logical_and.reduce(list(blank.values()))
+        blank = {name: rows & everywhere for name, rows in blank.items()}
+    elif len({int((~rows).sum()) for rows in blank.values()}) > 1:
+        return tables
+    return tables | {name: tables[name][~rows].reset_index(drop=True) for name, rows in blank.items() if rows.any()}

@@ -1,4 +1,4 @@
-"""Find the views and the labels among the named arrays of a MATLAB or NumPy file."""
+"""Find the views and the labels among the named arrays of a MATLAB, R or NumPy file."""
 
 import re
 from collections import Counter
@@ -6,15 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from manyview.errors import InputError
 from manyview.io.contents import Contents, ReadOptions
+from manyview.io.vocabulary import LABEL_NAME
 
-LABEL_NAME = re.compile(
-    r"(true|gt|gnd|ground|class|real)?[_ ]?(labels?|truth|class(es|id)?|targets?)|y|gt|gnd|l|lab|category|clusters?",
-    re.IGNORECASE,
-)
 _PART_NAME = re.compile(r"(?:(train|test|tr|te)_(.+))|(?:(.+?)(?:_(tr|te)|_?(train|test)))", re.IGNORECASE)
 
 
@@ -24,6 +22,10 @@ def find_views(variables: dict[str, Any], options: ReadOptions, by_rows: bool = 
     `by_rows` says that the format's custom is samples in rows.
     """
     variables = _flatten(variables)
+    frames = {name: value for name, value in variables.items() if isinstance(value, pd.DataFrame)}
+    variables = _from_triplets({name: value for name, value in variables.items() if name not in frames})
+    if frames:
+        return _with_frames(frames, variables, options)
     if (
         by_rows
         and not options.samples
@@ -34,7 +36,14 @@ def find_views(variables: dict[str, Any], options: ReadOptions, by_rows: bool = 
         parts = _split_parts(variables)
         if not parts:
             return _one_part(variables, options)
-        return _stack(*(_one_part(part, options) for part in parts))
+        contents = _stack(*(_one_part(part, options) for part in parts))
+        unpaired = {
+            name: value
+            for name, value in variables.items()
+            if all(value is not one for part in parts for one in part.values())
+        }
+        contents.notes += _left_out(unpaired, "which has no train or test partner")
+        return contents
     except InputError as error:
         listing = "; ".join(f"{name} ({_describe(value)})" for name, value in variables.items())
         raise InputError(f"{error} Its variables are: {listing or 'none'}.") from None
@@ -44,8 +53,47 @@ def _flatten(variables: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """A struct's fields become variables named struct.field."""
     flat: dict[str, Any] = {}
     for name, value in variables.items():
+        if isinstance(value, list) and any(isinstance(item, pd.DataFrame) for item in value):
+            flat |= _flatten({f"{name}{at + 1}": item for at, item in enumerate(value)}, prefix)
+            continue
         flat |= _flatten(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
     return flat
+
+
+def _with_frames(frames: dict[str, Any], others: dict[str, Any], options: ReadOptions) -> Contents:
+    """Tables have names, by which they are turned and matched later. Matrices beside them must fit one of them."""
+    sizes = {size for frame in frames.values() for size in frame.shape}
+    names = [name for name, value in others.items() if options.labels == name or _named_as_labels(name, value)]
+    found = {name: one for name in names for size in sizes for one in _as_labels(others[name], size)}
+    contents = Contents(frames)
+    for name in sorted(found, key=lambda name: name != options.labels)[:1]:
+        contents.labels = others[name] if isinstance(others[name], pd.Series) else found[name]
+        contents.notes.append(f"Labels come from {name}.")
+    rest = {name: value for name, value in others.items() if name not in names}
+    for name, value in rest.items():
+        if _is_matrix(value) and sizes & set(value.shape):
+            contents.views[name] = value if value.shape[0] in sizes else value.T
+    contents.notes += _left_out({name: rest[name] for name in rest if name not in frames}, "which fits no table")
+    return contents
+
+
+def _left_out(variables: dict[str, Any], reason: str) -> list[str]:
+    matrices = (name for name, value in variables.items() if _is_cell(value) or (_is_numeric(value) and value.ndim > 1))
+    return [f"Left out {name} ({_describe(variables[name])}), {reason}." for name in matrices]
+
+
+def _from_triplets(variables: dict[str, Any]) -> dict[str, Any]:
+    """Lists of row, column and value, as `spconvert` takes them, become sparse matrices."""
+    lists = {name: value for name, value in variables.items() if _is_matrix(value) and value.shape[1] == 3}
+    places = {name: value[:, :2] for name, value in lists.items() if isinstance(value, np.ndarray)}
+    places = {name: own for name, own in places.items() if own.min() >= 1 and own.max() < 2**31 and not (own % 1).any()}
+    lengths = {len(_first(value)) for value in variables.values() if _may_be_labels(value)}
+    for name, own in places.items():
+        # Their lengths are not the number of samples, but their largest index is.
+        sizes = lengths or {size for other in places.values() if len(other) != len(own) for size in other.max(axis=0)}
+        if len(own) not in sizes and sizes & set(own.max(axis=0)) and len(np.unique(own, axis=0)) == len(own):
+            variables[name] = sparse.csr_array((lists[name][:, 2], tuple(own.T.astype(np.int64) - 1)))
+    return variables
 
 
 def _split_parts(variables: dict[str, Any]) -> list[dict[str, Any]]:
@@ -81,13 +129,15 @@ def _one_part(variables: dict[str, Any], options: ReadOptions) -> Contents:
     others = {name: value for name, value in variables.items() if name not in label_names}
     matrices, vectors = _candidates(others, options)
     lengths = {size for name in label_names for size in _first(variables[name]).shape}
-    n_samples = _count_samples(matrices, lengths or {len(_first(value)) for value in vectors.values()}, options)
+    n_samples = _count_samples(
+        matrices, lengths or {len(_first(value)) for value in vectors.values()}, bool(lengths), options
+    )
 
     candidates = {name: variables[name] for name in label_names} or vectors
     found = {name: labels for name, value in candidates.items() for labels in _as_labels(value, n_samples)}
     if options.labels in variables and not found:
         raise InputError(f"{options.labels!r} does not hold one label for each of the {n_samples} samples.")
-    distinct = {tuple(np.unique(labels, return_inverse=True)[1]) for labels in found.values()}
+    distinct = {tuple(pd.factorize(labels)[0]) for labels in found.values()}
     if len(distinct) > 1 and options.labels is None:
         raise InputError(f"The labels could be {' or '.join(found)}. Name them with --labels.")
 
@@ -98,9 +148,18 @@ def _one_part(variables: dict[str, Any], options: ReadOptions) -> Contents:
         for name, matrix in matrices.items()
         if n_samples in matrix.shape
     }
-    notes = [f"Left out {name}, which does not have {n_samples} samples." for name in matrices if name not in views]
+    notes = _left_out(
+        {name: matrices[name] for name in matrices if name not in views}, f"which does not have {n_samples} samples"
+    )
+    used = [*matrices.values(), *(candidates[name] for name in found)]
+    unused = {name: value for name, value in variables.items() if not any(_holds(value, one) for one in used)}
+    notes += _left_out({} if options.views else unused, "as it seems to be no view; --views can name it")
     notes += [f"Labels come from {name}." for name in list(found)[:1]]
     return Contents(views, next(iter(found.values()), None), notes=notes)
+
+
+def _holds(value: Any, item: Any) -> bool:
+    return value is item or (isinstance(value, list) and any(one is item for one in value))
 
 
 def _candidates(variables: dict[str, Any], options: ReadOptions) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -117,7 +176,9 @@ def _candidates(variables: dict[str, Any], options: ReadOptions) -> tuple[dict[s
     elif len(cells) > 1:
         raise InputError(f"The views could be in {' or '.join(cells)}. Name them with --views.")
     else:
-        chosen = in_cells or {name: value for name, value in variables.items() if _is_matrix(value)}
+        # A cell of graphs comes with the samples' features beside it. A cell of features may come with its joined copy.
+        are_graphs = all(len(set(item.shape)) == 1 for item in in_cells.values() if _is_matrix(item))
+        chosen = {name: value for name, value in variables.items() if _is_matrix(value) and are_graphs} | in_cells
     matrices = {
         name: value[:, None] if value.ndim == 1 else value
         for name, value in chosen.items()
@@ -128,7 +189,7 @@ def _candidates(variables: dict[str, Any], options: ReadOptions) -> tuple[dict[s
     return matrices, vectors
 
 
-def _count_samples(matrices: dict[str, Any], label_lengths: set[int], options: ReadOptions) -> int:
+def _count_samples(matrices: dict[str, Any], label_lengths: set[int], named: bool, options: ReadOptions) -> int:
     if options.samples:
         sizes = Counter(matrix.shape[options.samples == "columns"] for matrix in matrices.values())
         return int(sizes.most_common(1)[0][0])
@@ -142,13 +203,17 @@ def _count_samples(matrices: dict[str, Any], label_lengths: set[int], options: R
             f"There could be {possible[0]} or {possible[1]} samples. Say where they are with --samples rows "
             "or --samples columns."
         )
-    if not possible:
-        raise InputError("The matrices share no number of samples. Name the views with --views.")
+    if not possible or (named and not set(possible) & label_lengths):
+        raise InputError("The matrices and labels share no number of samples. Name the views with --views.")
     return int(possible[0])
 
 
 def _is_numeric(value: Any) -> bool:
     return (isinstance(value, np.ndarray) or sparse.issparse(value)) and value.dtype.kind in "biufc"
+
+
+def _is_words(value: Any) -> bool:
+    return value.dtype.kind in "US" or (value.dtype == object and pd.api.types.infer_dtype(value) == "string")
 
 
 def _is_matrix(value: Any) -> bool:
@@ -165,7 +230,11 @@ def _first(value: Any) -> Any:
         repeated = bool(value) and (isinstance(value[0], list) or np.ndim(value[0]) > 0 or sparse.issparse(value[0]))
         return _first(value[0]) if repeated else np.array(value, dtype=None if all(map(np.isscalar, value)) else object)
     if not sparse.issparse(value):
-        return np.squeeze(value)
+        value = np.squeeze(np.asarray(value, dtype=None if hasattr(value, "dtype") else object))
+        is_numbered = (
+            _is_matrix(value) and value.shape[1] == 2 and np.array_equal(np.diff(value[:, 0]), [1] * (len(value) - 1))
+        )
+        return value[:, 1] if is_numbered and not (value[:, 1] % 1).any() else value
     return value.toarray().ravel() if 1 in value.shape else value
 
 
@@ -187,8 +256,8 @@ def _may_be_labels(value: Any) -> bool:
     value = _first(value)
     if value.ndim != 1:
         return _class_axis(value) is not None
-    discrete = value.dtype.kind in "biuUS" or (value.dtype.kind == "f" and not (value % 1 > 0).any())
-    return discrete and len(np.unique(value)) <= len(value) / 2
+    discrete = _is_words(value) or (_is_numeric(value) and value.dtype.kind != "c" and not (value % 1 > 0).any())
+    return discrete and len(pd.unique(value)) <= len(value) / 2
 
 
 def _named_as_labels(name: str, value: Any) -> bool:
@@ -207,7 +276,7 @@ def _as_labels(value: Any, n_samples: int) -> list[Any]:
     value = _first(value)
     if (axis := _class_axis(value)) is not None:
         value = np.asarray(value.argmax(axis=axis)).ravel() + 1
-    if value.shape != (n_samples,) or value.dtype.kind not in "biufUS":
+    if value.shape != (n_samples,) or not (value.dtype.kind in "biuf" or _is_words(value)):
         return []
     whole = value.dtype.kind == "f" and bool((value == np.round(value)).all())
     return [value.astype(np.int64) if whole else value]

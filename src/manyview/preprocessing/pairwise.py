@@ -1,13 +1,13 @@
 """Views that are precomputed graphs, kernels or distances, whose columns are the samples themselves."""
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from manyview._arrays import TINY, Floats, Ints, Matrix
 from manyview._memory import require_memory
 from manyview.data.multiview import MultiView
 from manyview.errors import InputError
+from manyview.inference.encoding import find_columns
 from manyview.inference.steps import Step, apply, dense_copy, scale
 from manyview.preprocessing.pca import DENSE_FROM, principal_axes
 from manyview.preprocessing.scaling import fit_scaling
@@ -23,7 +23,7 @@ def own_columns(data: MultiView, name: str) -> Ints:
     width, names, present = data.views[name].shape[1], data.columns.get(name), data.present[name]
     columns = np.arange(len(data)) if width == len(data) else np.full(len(data), -1)
     if names is not None and data.has_ids:
-        columns = names.astype(str).get_indexer(pd.Index(data.ids).astype(str))
+        columns = find_columns(names, data.ids)
     if (columns[present] < 0).any():
         raise InputError(
             f"View {name!r} is declared precomputed, so it needs a column for each of its {present.sum()} samples, "

@@ -37,7 +37,7 @@ def choose_scaling(rows: Matrix) -> str:
     # Measurements far from zero have steady totals too, but no steadier than their columns.
     if totals.std() < min(0.01 * totals.mean(), 0.2 * np.sqrt(filled.var(axis=0).sum())):
         return "histogram"
-    whole = values.dtype.kind != "f" or bool((values == np.round(values)).all())
+    whole = np.mean(values % 1 == 0) > 0.5  # reads that fit several genes leave some fractions
     # A table of ages and incomes has a long tail too, but its row totals are one or two columns.
     spread_out = ((filled.sum(axis=0) / totals.sum()) ** 2).sum() < 0.2
     long_tail = whole and (values < filled.max() / 50).mean() > 0.5

@@ -1,0 +1,179 @@
+"""The ways in which one table can be read, and what speaks for each."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from manyview._arrays import Bools, Floats
+from manyview.data.ids import Ids, as_numbers, counting_from
+from manyview.io.contents import ReadOptions
+from manyview.io.tables import Table, ends
+from manyview.io.vocabulary import (
+    DESCRIPTION_NAME,
+    FEATURE_NAME,
+    ID_NAME,
+    INDEX_NAME,
+    are_placeholders,
+    names_samples,
+)
+
+# How much a column looks like ids, before any other table is seen.
+NAMED, WORDS, PADDED, NUMBERING, RISING, REPEATED, UNLIKELY = 6, 5, 4, 3, 2, 1, -1
+SURE = 100  # a lean that an option, a format or a fitted model gives
+FEW = 9  # so few numbers can be in order by chance
+_PROBED_ROWS = 200
+_MOST_NUMBER_KEYS = 6  # from each end; a table of counts has distinct whole numbers in any column
+_ROW_EFFECT = 0.75  # of the variance; the levels of genes explain more, and those of samples less
+
+
+@dataclass(eq=False)
+class Reading:
+    table: Table | None  # None for a view of another kind, such as an AnnData
+    ids: "Ids | None" = None  # None pairs the rows by position
+    key: int | None = None  # the column of the ids or, if turned, of the features' names
+    merit: int = 0
+    turned: bool = False  # samples are in columns
+    samples: Bools | None = None  # which columns those are
+
+    @cached_property
+    def distinct(self) -> Ids:
+        return pd.Index([]) if self.ids is None else self.ids if self.ids.is_unique else self.ids.unique()
+
+    @cached_property
+    def numbers(self) -> Floats | None:
+        """The ids as numbers, if that is what they are."""
+        probe = as_numbers(self.distinct[:_PROBED_ROWS].astype(str).str.removeprefix("X"))
+        return probe[np.isfinite(probe)] if np.isfinite(probe).sum() > len(probe) / 2 else None
+
+    @cached_property
+    def counts_rows(self) -> bool:
+        return self.ids is not None and len(self.ids) > 1 and counting_from(self.ids) is not None
+
+    @property
+    def key_name(self) -> str:
+        return "" if self.table is None or self.key is None or self.turned else self.table.names[self.key]
+
+    @property
+    def is_index(self) -> bool:
+        """Whether these are the row numbers of a data frame, which may have been sorted or filtered since."""
+        return self.merit == NUMBERING and not self.turned and bool(INDEX_NAME.fullmatch(self.key_name))
+
+
+def list_readings(table: Table, options: ReadOptions) -> list[Reading]:
+    """With each possible key, the likeliest first; by position; and turned, if there is a header."""
+    if options.id_column and options.id_column in table.names:
+        at = table.names.index(options.id_column)
+        keyed = [Reading(table, table.words[at], at, NAMED)]
+    else:
+        keyed = [] if options.id_column == "" else sorted(_keyed(table, options), key=lambda one: -one.merit)
+    readings = keyed if keyed and keyed[0].key_name == options.id_column else [*keyed, Reading(table)]
+    names = [one.key for one in keyed if one.key is not None and table.is_text[one.key]] or [
+        one.key for one in keyed if one.key is not None and (one.merit > RISING or one.key_name == options.id_column)
+    ]
+    turned = _turned(table, min(names, default=None), options)
+    # The header of a table of distances names the same samples as its key.
+    if turned.samples is None or not turned.samples.any() or (keyed and _is_square(turned, keyed[0])):
+        return readings
+    return [*readings, turned]
+
+
+def lean(turned: Reading, options: ReadOptions) -> float:
+    """How much speaks for samples in columns; below zero, for samples in rows. One point is a hint, and three proof."""
+    table, key = turned.table, turned.key
+    assert table is not None and turned.ids is not None and turned.samples is not None
+    if options.samples:
+        return SURE if options.samples == "columns" else -SURE
+    header, rows = list(turned.ids), [] if key is None else list(table.words.get(key, []))
+    known = [
+        sum(map(options.model_knows, names[:_PROBED_ROWS])) / max(len(names[:_PROBED_ROWS]), 1)
+        for names in (rows, header)
+    ]
+    if max(known) > 0.5:
+        return SURE if known[0] > known[1] else -SURE
+    if table.features_in_rows or options.id_column in table.names:
+        return SURE if table.features_in_rows else -SURE
+    corner = None if key is None else table.names[key]
+    if any(
+        FEATURE_NAME.fullmatch(table.names[at]) for at in {key or 0, 0} if at in table.words and not turned.samples[at]
+    ):
+        named = 3.0
+    else:  # Xena writes "sample" over its genes
+        named = {"": 0.0, "sample": -0.5, "unnamed: 0": 0.0}.get(str(corner).lower(), -1.0)
+    hints = names_samples(header) - names_samples(rows) - are_placeholders(header)
+    return named + hints + (named > -1 and _rows_differ_in_level(table.values[:_PROBED_ROWS, turned.samples]))
+
+
+def _keyed(table: Table, options: ReadOptions) -> list[Reading]:
+    probed, found = ends(len(table.names)), []
+    head = np.sort(table.values[:_PROBED_ROWS, probed], axis=0)
+    rarely_equal = (np.diff(head, axis=0) == 0).mean(axis=0) < 0.1 if len(head) > 1 else True
+    whole = ((head % 1 == 0) | np.isnan(head)).all(axis=0) & (np.isnan(head).mean(axis=0) < 0.1) & rarely_equal
+    numbers = [at for at, is_whole in zip(probed, whole, strict=True) if is_whole]
+    free = [
+        at for at in probed if table.names[at] not in options.text_columns and not options.model_knows(table.names[at])
+    ]
+    first = next((at for at in free if at in table.words or not np.isnan(table.values[:, at]).all()), None)
+    for at in sorted({*table.words, *numbers[:_MOST_NUMBER_KEYS], *numbers[-_MOST_NUMBER_KEYS:]} & set(free)):
+        if at not in table.words:
+            whole_numbers = pd.Series(table.values[:, at]).map("{:.0f}".format, na_action="ignore")
+            table.words[at] = pd.Index(whole_numbers.fillna(""), dtype=object)
+        if len(table.names) > 1 and any(table.words[at]):
+            found.append(Reading(table, table.words[at], at, _merit(table, at, at == first)))
+    return found
+
+
+def _merit(table: Table, at: int, is_first: bool) -> int:
+    name, ids, values = table.names[at], table.words[at], table.values[:, at]
+    ids, is_text = ids[ids != ""] if "" in ids else ids, table.is_text[at]
+    if not is_text and (values % 1 > 0).any():
+        return UNLIKELY
+    is_named = ID_NAME.fullmatch(name) or (is_first and FEATURE_NAME.fullmatch(name))
+    if not ids.is_unique:
+        return (WORDS if is_named else REPEATED) if is_first and (is_text or is_named) else UNLIKELY
+    if is_named or is_text:
+        return NAMED if is_named else WORDS
+    if is_first and any(re.fullmatch(r"0\d+", one) for one in ids[:_PROBED_ROWS]):
+        return PADDED
+    values = values[~np.isnan(values)]
+    if (table.has_header and INDEX_NAME.fullmatch(name) and (name or is_first)) or (
+        is_first and len(values) > 3 and np.ptp(values) == len(values) - 1
+    ):
+        return NUMBERING
+    return RISING if is_first and len(values) > FEW and (np.diff(values) > 0).all() else UNLIKELY
+
+
+def _turned(table: Table, key: int | None, options: ReadOptions) -> Reading:
+    """The samples are the columns of numbers, without those that describe the features."""
+    names = pd.Index(table.names, dtype=object)
+    samples = (
+        table.measured & ~table.is_text & ~names.isin(options.text_columns) & ((names != "") | (not table.has_header))
+    )
+    for at in [*np.flatnonzero(table.is_text), *([] if key is None else [key])]:
+        samples[at] = False
+        if samples[:at].sum() < samples[at:].sum():  # such as Start and End, before Strand
+            samples[:at] = False
+    for at in ends(len(names)):
+        samples[at] &= not (DESCRIPTION_NAME.fullmatch(names[at]) or FEATURE_NAME.fullmatch(names[at]))
+    if not table.has_header:
+        return Reading(table, pd.RangeIndex(samples.sum()), key, 0, True, samples if options.samples else None)
+    before, after = table.affixes
+    ids = pd.Index([name[len(before) : len(name) - len(after)].strip() for name in names[samples]], dtype=object)
+    return Reading(table, ids, key, 0, True, samples)
+
+
+def _is_square(turned: Reading, keyed: Reading) -> bool:
+    header, ids = turned.distinct, keyed.distinct
+    return len(header) == len(ids) and keyed.numbers is None and bool(header.isin(ids).all())
+
+
+def _rows_differ_in_level(values: Floats) -> bool:
+    """Genes differ by orders of magnitude, and samples hardly, so a table of them has strong effects of its rows."""
+    values = values[:, :_PROBED_ROWS]
+    values = values[np.isfinite(values).all(axis=1) & (values > -1e300).all(axis=1)]
+    if len(values) < 10 or values.shape[1] < 3:
+        return False
+    values = np.arcsinh(values)
+    return bool(values.mean(axis=1).var() > _ROW_EFFECT * values.var())
