@@ -191,3 +191,13 @@ def test_many_copies_of_a_row_stay_together_and_no_cluster_is_lost(k):
 def test_a_view_that_is_blank_or_constant_has_no_valley():
     assert deepest_valley(np.float32([1, 1, 1 + 1e-7])).significance == 0
     assert not has_clusters(np.zeros((0, 3), dtype=np.float32), np.random.default_rng(0))
+
+
+def test_means_help_to_place_the_samples_of_small_round_clusters(monkeypatch):
+    def mean_accuracy():
+        drawn = (planted(60, widths=(12,), seed=seed, noise=0.9) for seed in range(20))
+        return np.mean([accuracy(labels, mv.AutoCluster(3).fit_predict(views)) for views, labels in drawn])
+
+    with_means = mean_accuracy()
+    monkeypatch.setattr("manyview.partition.consensus._settle_borders", lambda graph, points, labels: labels)
+    assert with_means > mean_accuracy() + 0.01

@@ -85,8 +85,8 @@ def test_tables_are_matched_by_id_and_column_name(make):
     assert accuracy(pd.Series(labels, tables["rna"].index)[model.ids_], model.labels_) == 1
     reordered = tables["protein"].iloc[:, ::-1].assign(extra=1.0)
     assert_allclose(model.transform({"protein": reordered}), model.transform({"protein": tables["protein"]}), atol=1e-5)
-    with pytest.raises(mv.InputError, match=r"'protein' lacks columns.*protein_0"):
-        model.predict({"protein": tables["protein"].iloc[:, 1:]})
+    with pytest.raises(mv.InputError, match=r"'protein' lacks 3 columns.*protein_0"):
+        model.predict({"protein": tables["protein"].iloc[:, 3:]})
     with pytest.raises(mv.InputError, match="no view 'dna'"):
         model.predict({"dna": tables["rna"]})
 

@@ -308,3 +308,10 @@ def test_a_few_absent_columns_are_filled_and_counted(folder):
     assert accuracy(model.labels_, pd.read_csv("predictions.csv")["cluster"]) == 1
     with pytest.raises(mv.InputError, match="lacks 5 columns"):
         model.predict(protein.iloc[:, 5:])
+
+
+@pytest.mark.parametrize("quote", ['"', ""])
+def test_labels_after_a_space_as_r_writes_them(read, tmp_path, quote):
+    lines = [f"{quote}{SAMPLES[at]}{quote} {quote}{KINDS[at]}{quote}" for at in ORDER]
+    (path := tmp_path / "kinds.txt").write_text("\n".join([f"{quote}x{quote}", *lines]))
+    assert list(read(table(A).to_csv(), labels=path).labels) == KINDS

@@ -92,7 +92,8 @@ def _rewritten(ids: Ids, rules: Rules) -> Ids:
     cells = pc.utf8_lower(pa.array(ids.to_flat_index().astype(str), pa.string()))
     for pattern, replacement in rules:
         cells = pc.replace_substring_regex(cells, pattern, replacement)
-    return pd.Index(np.asarray(cells, dtype=object))
+    rewritten: Ids = pd.Index(np.asarray(cells, dtype=object))
+    return rewritten
 
 
 def _extended(places: Ints, ids: Ids, known: Ids, rules: Rules, one_to_one: bool = True) -> Ints:

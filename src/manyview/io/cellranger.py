@@ -27,7 +27,9 @@ def read_folder(path: Path, options: ReadOptions) -> Contents:
     require_room(16 * mminfo(matrix)[2])
     features = table("features", "genes")
     names = features[min(1, features.shape[1] - 1)]
-    return _views(path.resolve().name, mmread(matrix).T, table("barcodes")[0], names, features.get(2), options)
+    return _views(
+        path.resolve().name, mmread(matrix, spmatrix=False).T, table("barcodes")[0], names, features.get(2), options
+    )
 
 
 def read_h5(path: Path, options: ReadOptions) -> Contents:

@@ -25,6 +25,8 @@ def sheet_cells(sheet: Sheet) -> pd.DataFrame:
         lambda column: to_names(pa.array(column.fillna(""), pa.string())).to_numpy(zero_copy_only=False)
     )
     cells = cells.loc[:, (cells != "").any()]
+    if cells.shape[1] == 1 and (lines := cells.iloc[:, 0]).is_unique and lines[1:].str.contains(" ").all():
+        cells = lines.str.partition(" ")[[0, 2]]  # labels repeat, so these are ids with labels after a space
     filled, first = (cells != "").sum(axis=1), cells.iloc[:, 0]
     is_row = (filled >= min(cells.shape[1], 2) - (first == "")) & (filled > 0) & ~first.str.match(r"#\D")
     cells = cells.iloc[int(is_row.argmax()) :]
@@ -83,5 +85,5 @@ def _as_ids(cells: Ids, ids: Ids) -> Ids:
         and (numbers == (1 - start) * len(ids)).any()
     ):
         numbers += 2 * start - 1
-    places = (numbers - start).where(numbers.isin(range(start, start + len(ids))), -1).to_numpy(int)
+    places = (numbers - start).where(numbers.isin(range(start, start + len(ids))), -1).to_numpy().astype(int)
     return pd.Index(np.where(places >= 0, ids[places].astype(object), "row " + cells))

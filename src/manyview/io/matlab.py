@@ -32,7 +32,7 @@ def read_matlab(path: Path, options: ReadOptions) -> Contents:
             with path.open("rb") as file:
                 names = [name for name, _, _ in whosmat(BytesIO(file.read(end)))]
     # Importing mat-io changes how pandas stores text, for the whole program. It warns of objects that are never views.
-    with pd.option_context(_STRINGS, pd.get_option(_STRINGS)), warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), pd.option_context(_STRINGS, pd.get_option(_STRINGS)):
         from matio import load_from_mat
 
         variables: dict[str, Any] = load_from_mat(str(path), variable_names=names, spmatrix=False)

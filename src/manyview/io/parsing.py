@@ -47,8 +47,8 @@ def parse_sheet(sheet: Sheet, layout: Layout, options: ReadOptions) -> Table:
     require_room(8 * len(names) * n_rows)
     values, words, faults = _cells(sheet, layout, is_word, decimal, options.missing, n_rows)
     table = Table(sheet.name, names, values, layout.is_text, {}, faults, np.arange(len(names)) >= layout.n_descriptions)
-    table.has_header, table.features_in_rows = layout.has_header, layout.n_descriptions > 0
-    table.features_in_rows |= names[0] == "ID_REF"  # a GEO series matrix
+    table.has_header = layout.has_header
+    table.samples = "columns" if layout.n_descriptions or names[0] == "ID_REF" else None  # GCT, or GEO's series matrix
     if not sheet.encoding.startswith("utf") and not options.encoding:
         table.notes.append(f"read as {sheet.encoding}; if names look wrong, use --encoding.")
     for at, cells in words.items():

@@ -23,6 +23,8 @@ from manyview.io.vocabulary import (
 # How much a column looks like ids, before any other table is seen.
 NAMED, WORDS, PADDED, NUMBERING, RISING, REPEATED, UNLIKELY = 6, 5, 4, 3, 2, 1, -1
 SURE = 100  # a lean that an option, a format or a fitted model gives
+# Any other word over the rows' names says that they are samples. Xena writes "sample" over its genes.
+_CORNERS = {"": 0, "unnamed: 0": 0, "sample": -0.5, "id": -1, "name": -1}
 FEW = 9  # so few numbers can be in order by chance
 _PROBED_ROWS = 200
 _MOST_NUMBER_KEYS = 6  # from each end; a table of counts has distinct whole numbers in any column
@@ -84,26 +86,19 @@ def lean(turned: Reading, options: ReadOptions) -> float:
     """How much speaks for samples in columns; below zero, for samples in rows. One point is a hint, and three proof."""
     table, key = turned.table, turned.key
     assert table is not None and turned.ids is not None and turned.samples is not None
-    if options.samples:
-        return SURE if options.samples == "columns" else -SURE
-    header, rows = list(turned.ids), [] if key is None else list(table.words.get(key, []))
-    known = [
-        sum(map(options.model_knows, names[:_PROBED_ROWS])) / max(len(names[:_PROBED_ROWS]), 1)
-        for names in (rows, header)
-    ]
-    if max(known) > 0.5:
-        return SURE if known[0] > known[1] else -SURE
-    if table.features_in_rows or options.id_column in table.names:
-        return SURE if table.features_in_rows else -SURE
-    corner = None if key is None else table.names[key]
-    if any(
-        FEATURE_NAME.fullmatch(table.names[at]) for at in {key or 0, 0} if at in table.words and not turned.samples[at]
-    ):
-        named = 3.0
-    else:  # Xena writes "sample" over its genes
-        named = {"": 0.0, "sample": -0.5, "unnamed: 0": 0.0}.get(str(corner).lower(), -1.0)
-    hints = names_samples(header) - names_samples(rows) - are_placeholders(header)
-    return named + hints + (named > -1 and _rows_differ_in_level(table.values[:_PROBED_ROWS, turned.samples]))
+    header, rows = turned.ids, pd.Index([]) if key is None else table.words[key]
+    by_model = [np.mean([False, *map(options.model_knows, names[:_PROBED_ROWS])]) for names in (header, rows)]
+    said = options.samples or table.samples or ("rows" if options.id_column in table.names else None)
+    if said or max(by_model) >= 0.5:
+        return SURE if said == "columns" or (not said and by_model[1] > by_model[0]) else -SURE
+    corner = "?" if key is None else table.names[key].lower()
+    names_features = FEATURE_NAME.fullmatch(corner) or (
+        not turned.samples[0] and FEATURE_NAME.fullmatch(table.names[0])
+    )
+    by_corner = 3 if names_features else _CORNERS.get(corner, -1)
+    by_names = names_samples(header) - names_samples(rows) - are_placeholders(header)
+    by_values = corner in _CORNERS and _rows_differ_in_level(table.values[:_PROBED_ROWS, turned.samples])
+    return by_corner + by_names + 1.5 * by_values
 
 
 def _keyed(table: Table, options: ReadOptions) -> list[Reading]:

@@ -149,7 +149,9 @@ def _delimiter(sheet: Sheet) -> str:
     last = lines[-max(2, _DIALECT_CHARACTERS // len(lines[-1])) :]
     choices = [mark for mark in ",;\t|" if any(mark in line for line in last)]
     if not choices:
-        return " " if len(lines) > 1 and all(re.search(r"\S +[-+.]?\d\S*( |$)", line) for line in lines[1:]) else ","
+        return (
+            " " if len(lines) > 1 and all(re.search(r'\S +[-+.]?\d\S*( |$)|" +"', line) for line in lines[1:]) else ","
+        )
     if len(choices) == 1 or all("\t" in line for line in last):
         return "\t" if "\t" in choices else choices[0]
     import clevercsv

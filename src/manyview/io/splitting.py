@@ -94,7 +94,9 @@ def widened(table: Table, options: ReadOptions) -> list[Table]:
         frame = pd.DataFrame(values, pd.Index(ids, name=table.names[samples[0]]), names)
         for at in (at for at in table.words if table.names[at] in options.text_columns):
             frame[table.names[at]] = pd.Series(table.words[at][own.index]).groupby(rows).first().to_numpy()
-        wide.append(replace(from_frame(str(view), frame, options), place=table.place))
+        wide.append(
+            replace(from_frame(str(view), frame, options), place=table.place, samples="rows" if any(named) else None)
+        )
         wide[-1].notes = [
             *table.notes,
             f"read in long form, with samples from {frame.index.name!r}; absent values are {absent}.",

@@ -28,7 +28,7 @@ class Table:
     faults: Faults
     measured: Bools  # the columns that may be used as numbers
     has_header: bool = True
-    features_in_rows: bool = False  # as its format demands
+    samples: str | None = None  # "rows" or "columns", if its format says so
     affixes: tuple[str, str] = ("", "")  # what the names of the measured columns have in common
     place: str = ""
     notes: list[str] = field(default_factory=list)

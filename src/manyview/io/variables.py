@@ -22,6 +22,8 @@ def find_views(variables: dict[str, Any], options: ReadOptions, by_rows: bool = 
     `by_rows` says that the format's custom is samples in rows.
     """
     variables = _flatten(variables)
+    if len(inner := [name for name in variables if name.rpartition(".")[2] == options.labels]) == 1:
+        options = replace(options, labels=inner[0])
     frames = {name: value for name, value in variables.items() if isinstance(value, pd.DataFrame)}
     variables = _from_triplets({name: value for name, value in variables.items() if name not in frames})
     if frames:
@@ -64,9 +66,10 @@ def _with_frames(frames: dict[str, Any], others: dict[str, Any], options: ReadOp
     """Tables have names, by which they are turned and matched later. Matrices beside them must fit one of them."""
     sizes = {size for frame in frames.values() for size in frame.shape}
     names = [name for name, value in others.items() if options.labels == name or _named_as_labels(name, value)]
+    names = names or [name for name, value in others.items() if _may_be_labels(value) and not options.labels]
     found = {name: one for name in names for size in sizes for one in _as_labels(others[name], size)}
     contents = Contents(frames)
-    for name in sorted(found, key=lambda name: name != options.labels)[:1]:
+    for name in [name for name in found if len(found) == 1 or name == options.labels]:
         contents.labels = others[name] if isinstance(others[name], pd.Series) else found[name]
         contents.notes.append(f"Labels come from {name}.")
     rest = {name: value for name, value in others.items() if name not in names}

@@ -1,7 +1,8 @@
 """What the names in a table say of what they name."""
 
 import re
-from collections.abc import Sequence
+
+from manyview.data.ids import Ids
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -42,13 +43,14 @@ _GENE_FAMILY = _words(
     r"(znf|zfp|slc|rp[ls]|mrp[ls]|linc|krt|tmem|fam|ccdc|col|cd|il|ccl|cxcl|cyp|abc[a-g]|adam|atp|nduf[abs]|hox[a-d]|"
     r"fgf|sox|wnt|tp|brca|erbb|gata|cdk|mmp|s100a|a[12](?=[bcm])|hla-|mt-|akt|esr)[\da-z-]{1,7}"
 )
+_HAS_DIGIT = _words(r".*\d.*")
 _PLACEHOLDER = _words(r"(x|v|f|pc|dim|col|var|feature)?[_ .]?\d{1,4}")
 _PROBED = 500  # names
 
 
-def names_samples(names: Sequence[str]) -> int:
+def names_samples(names: Ids) -> int:
     """How strongly these look like the names of samples; below zero, like those of features."""
-    names = names[:: 1 + len(names) // _PROBED]
+    names = names[:: 1 + len(names) // _PROBED].astype(str)
 
     def most(pattern: re.Pattern[str]) -> bool:
         return 2 * sum(map(bool, map(pattern.fullmatch, names))) > len(names)
@@ -56,8 +58,11 @@ def names_samples(names: Sequence[str]) -> int:
     # Patients may be called CD1 and CD2, so only several families of genes count.
     families = [match[1].lower() for match in map(_GENE_FAMILY.fullmatch, names) if match and not match[0].isalpha()]
     genes = len(set(families)) >= 3 and len(families) > len(names) / 20
-    return 3 * most(_SAMPLE_ACCESSION) + most(_SAMPLE_LIKE) - 3 * (genes or most(_FEATURE_ACCESSION))
+    # Codes such as A0FJ and A13E have one length, and are not one word with a number.
+    stems = {re.sub(r"\d+", "0", name) for name in names}
+    codes = len(set(map(len, names))) == 1 and len(stems) > max(len(names) / 2, 5) and most(_HAS_DIGIT)
+    return 3 * most(_SAMPLE_ACCESSION) + (most(_SAMPLE_LIKE) or codes) - 3 * (genes or most(_FEATURE_ACCESSION))
 
 
-def are_placeholders(names: Sequence[str]) -> bool:
-    return all(map(_PLACEHOLDER.fullmatch, names[:_PROBED]))
+def are_placeholders(names: Ids) -> bool:
+    return all(map(_PLACEHOLDER.fullmatch, names[:_PROBED].astype(str)))

@@ -15,7 +15,7 @@ from manyview.graph.fusion import Fusion
 from manyview.graph.kmeans import kmeans, membership
 from manyview.partition.candidates import Candidates, smoothed
 from manyview.partition.cuts import Graph, count
-from manyview.partition.quality import qualities
+from manyview.partition.quality import nearest_means, qualities
 from manyview.partition.spectral import MOST_EIGENVECTORS, RESTARTS, cut_eigenvectors, spectral_cuts
 from manyview.preprocessing.pca import principal_axes
 
@@ -36,8 +36,10 @@ class Consensus:
     eigenvectors: Floats
 
 
-def consensus(candidates: Candidates, n_clusters: int, rng: np.random.Generator, extra: Sequence[Ints]) -> Consensus:
-    """`extra` are further candidates, from a method of the caller's."""
+def consensus(
+    candidates: Candidates, points: Floats, n_clusters: int, rng: np.random.Generator, extra: Sequence[Ints]
+) -> Consensus:
+    """`points` keep the distances of the scaled data. `extra` are further candidates, from the caller's method."""
     fusion = candidates.fusion
     graph = Graph(fusion.graph(n_clusters).affinity)
     eigenvectors = cut_eigenvectors(graph.affinity, n_clusters, rng)
@@ -60,7 +62,21 @@ def consensus(candidates: Candidates, n_clusters: int, rng: np.random.Generator,
     values = np.concatenate([scores for _, scores in results.values()])
     good, leads = good_ones(found, values)
     best = {name: float(scores.max()) for name, (_, scores) in results.items() if len(scores)}
-    return Consensus(graph.refine(_merge(good, leads, rng)), runners_up(found, values), best, eigenvectors)
+    return Consensus(
+        _settle_borders(graph, points, graph.refine(_merge(good, leads, rng))),
+        runners_up(found, values),
+        best,
+        eigenvectors,
+    )
+
+
+def _settle_borders(graph: Graph, points: Floats, labels: Ints) -> Ints:
+    """A few neighbours place a sample less surely than a whole cluster's mean does, if the clusters are round.
+
+    So the nearest mean gets half the say of all neighbours, which fades quickly as means fail to describe the clusters.
+    """
+    nearest = nearest_means(points, labels)
+    return graph.refine(labels, 2, (nearest, float(np.mean(nearest == labels)) ** 4 / 2))
 
 
 def runners_up(found: list[Ints], scores: Floats) -> list[Ints]:

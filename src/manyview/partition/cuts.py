@@ -62,8 +62,11 @@ class Graph:
         onward = np.bincount(rows, edges.data * votes[edges.indices, labels[rows]], len(labels))
         return votes[np.arange(len(labels)), labels], onward / self._degrees
 
-    def refine(self, labels: Ints, steps: int = _REFINING_STEPS) -> Ints:
-        """Move samples to the cluster they are tied to most, as long as no cluster empties."""
+    def refine(self, labels: Ints, steps: int = _REFINING_STEPS, pull: tuple[Ints, float] | None = None) -> Ints:
+        """Move samples to the cluster they are tied to most, as long as no cluster empties.
+
+        `pull` gives each sample a further cluster to be tied to, and the strength of those ties.
+        """
         edges = self.affinity
         narrow = labels.astype(np.min_scalar_type(count(labels)))
         inside = edges.data * (narrow.take(edges.indices) == narrow.repeat(np.diff(edges.indptr)))
@@ -73,6 +76,8 @@ class Graph:
             volumes = np.bincount(labels, self._degrees)
             gains = self.votes(labels, rows)
             doubtful = gains[np.arange(len(rows)), labels[rows]] < _SETTLED
+            if pull:
+                gains[np.arange(len(rows)), pull[0][rows]] += pull[1]
             rows, moved = rows[doubtful], labels.copy()
             moved[rows] = (gains[doubtful] - (_SIZE_PENALTY * volumes / volumes.sum()).astype(np.float32)).argmax(
                 axis=1

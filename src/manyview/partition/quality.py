@@ -49,12 +49,17 @@ def qualities(fusion: Fusion, candidates: list[Ints]) -> Floats:
     return np.array([quality(fusion, labels) for labels in candidates])
 
 
-def recognisability(points: Floats, labels: Ints) -> float:
-    """The share of points that are nearest to the mean of the rest of their own cluster, beyond chance."""
+def nearest_means(points: Floats, labels: Ints) -> Ints:
+    """The cluster whose mean is nearest to each point, when the point is left out of its own."""
     sizes, each = np.bincount(labels)[labels], np.arange(len(labels))
     near = closeness(points, group_means(points, labels, count(labels))) - np.vecdot(points, points)[:, None] / 2
     near[each, labels] = np.where(sizes > 1, near[each, labels] * (sizes / np.maximum(sizes - 1, 1)) ** 2, -np.inf)
-    return max(1 - float(np.mean(near.argmax(axis=1) != labels)) / (_diversity(labels) + TINY), 0)
+    return np.asarray(near.argmax(axis=1))
+
+
+def recognisability(points: Floats, labels: Ints) -> float:
+    """The share of points that are nearest to the mean of the rest of their own cluster, beyond chance."""
+    return max(1 - float(np.mean(nearest_means(points, labels) != labels)) / (_diversity(labels) + TINY), 0)
 
 
 def _diversity(labels: Ints) -> float:

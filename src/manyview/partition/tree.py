@@ -91,7 +91,8 @@ class ClusterTree:
             labels = self._modes.dendrogram.cut(n_clusters)
             return Partition(labels, [labels])
         if extra or n_clusters not in self._consensus:
-            self._consensus[n_clusters] = consensus(self._candidates, n_clusters, self._rng(4, n_clusters), extra)
+            rng = self._rng(4, n_clusters)
+            self._consensus[n_clusters] = consensus(self._candidates, self._modes.points, n_clusters, rng, extra)
         found = self._consensus[n_clusters]
         return Partition(self._keeping_gaps(found.labels), found.runners_up, found.best_by_source)
 
