@@ -1,11 +1,10 @@
-"""Large data: fits beside scikit-learn, peak memory, the search index beside faiss, and a large CSV file."""
+"""Large data: fits beside scikit-learn, peak memory, and the search index beside faiss."""
 
 import resource
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
 import numpy as np
-import psutil
 
 import manyview as mv
 from benchmarks import large_data
@@ -95,36 +94,5 @@ def index():
     show(f"10,000 queries in a gallery of a million, which took {build_seconds:.1f} s to embed and index", rows)
 
 
-def _write_table(path):
-    import pyarrow as pa
-    import pyarrow.csv
-
-    rng, n_rows = np.random.default_rng(0), 1_050_000
-    columns = {f"x{at}": rng.normal(size=n_rows).round(6) for at in range(100)}
-    pyarrow.csv.write_csv(pa.table({"id": [f"s{row}" for row in range(n_rows)]} | columns), path)
-
-
-def _read(path, reader):
-    import pyarrow.csv
-
-    function = mv.read if reader == "manyview" else pyarrow.csv.read_csv
-    before = psutil.Process().memory_info().rss / 2**30
-    seconds = timed(function, path)[1]
-    return {"seconds": seconds, "peak GiB added": _peak() - before}
-
-
-def reading():
-    large_data.FOLDER.mkdir(exist_ok=True)
-    apart(_write_table, path := large_data.FOLDER / "table.csv")
-    runs = {reader: [apart(_read, path, reader) for _ in range(3)] for reader in ("pyarrow", "manyview")}
-    rows = {reader: min(results, key=lambda result: result["seconds"]) for reader, results in runs.items()}
-    show(
-        f"A CSV file of {path.stat().st_size / 1e9:.2f} GB, whose array takes {1_050_000 * 800 / 2**30:.2f} GiB",
-        rows,
-        2,
-    )
-    path.unlink()
-
-
 if __name__ == "__main__":
-    main(fits, index, reading)
+    main(fits, index)

@@ -95,7 +95,8 @@ def test_tables_in_any_arrangement_are_paired_right_or_refused_with_a_hint_that_
     ids=["pandas and R", "in one table only", "a shuffled index", "under two names"],
 )
 def test_row_numbers_pair_rows_and_are_no_features(read, contents):
-    assert_paired(read(*contents))
+    assert_paired(data := read(*contents))
+    assert data.ids[0] == contents[0].splitlines()[1].split(",")[0]
 
 
 def test_a_sorted_feature_is_an_id_only_with_a_note(read):

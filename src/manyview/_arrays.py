@@ -52,7 +52,8 @@ def unit_rows(rows: Array) -> Array:
 
 def row_blocks(n_rows: int, width: int) -> list[slice]:
     """Cut rows into blocks whose working arrays, `width` entries per row, stay small."""
-    step = max(64, _BLOCK_ENTRIES // max(width, 1))
+    fitting = _BLOCK_ENTRIES // max(width, 1)
+    step = max(fitting, min(64, 8 * fitting), 8)  # products of few rows are slow, but very wide rows fill memory
     return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
 
 

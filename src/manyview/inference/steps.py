@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from manyview._arrays import TINY, Floats, Matrix, row_norms
+from manyview._arrays import TINY, Floats, Matrix, row_blocks, row_norms
 
 _OPERATIONS: dict[str, Callable[..., Matrix]] = {}
 _KEEP_ZEROS: set[str] = set()
@@ -47,6 +47,16 @@ def scale(steps: Sequence[Step], raw: Matrix) -> Matrix:
         rows.eliminate_zeros()
         return apply(steps, rows)
     return apply(steps, dense_copy(raw))
+
+
+def scale_to_single(steps: Sequence[Step], raw: Matrix) -> Matrix:
+    """As `scale`, in float32, without a whole copy in float64."""
+    if keep_zeros(steps):
+        return scale(steps, raw).astype(np.float32)
+    scaled = np.empty(raw.shape, dtype=np.float32)
+    for rows in row_blocks(*raw.shape):
+        scaled[rows] = scale(steps, raw[rows])
+    return scaled
 
 
 def dense_copy(raw: Matrix) -> Floats:

@@ -43,13 +43,11 @@ def to_view(table: Table, chosen: Reading, others: list[Reading], options: ReadO
     frame = pd.DataFrame(_at_lowest(values, table), columns=names, copy=False)
     _refuse_labels(table.name, frame)
     for at, cells in table.words.items():
-        if table.names[at] in options.text_columns - {*options.drop}:
+        if table.names[at] == options.labels or (table.measured[at] and table.names[at] in options.word_columns):
             frame[table.names[at]] = to_words(pa.array(cells[rows], pa.string()), options.missing)
-    return (
-        frame
-        if keys is None or chosen.ids is None
-        else _indexed(frame, keys if rows.all() else keys[rows], "data rows")
-    )
+    if chosen.ids is None:
+        return frame
+    return _indexed(frame, chosen.ids if rows.all() else chosen.ids[rows], "data rows")
 
 
 def _rows_of_data(table: Table, keys: "Ids | None") -> Bools:

@@ -1,6 +1,8 @@
 """Choose one reading for each table, by the ids that they share."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -57,6 +59,19 @@ def choose(readings: list[list[Reading]], fixed: Sequence[Reading], options: Rea
     return _either_way_round(plain, grow([readings[0][-1]]), leans, options).readings
 
 
+def by_position(chosen: list[Reading]) -> list[Reading]:
+    """Keys that only count the rows say no more than their positions do, as when pandas counts from 0 and R from 1."""
+    keyed = [one for one in chosen if one.ids is not None]
+    if any(one.turned or not one.counts_rows for one in keyed):
+        return chosen
+    written = [one for one in keyed if one.table and not (one.key == 0 and one.table.has_default_index)]
+    if written and {len(one.table.values) for one in chosen if one.table} == {len(written[0].distinct)}:
+        return [replace(one, ids=written[0].ids) for one in chosen]
+    if len(keyed) < len(chosen) or all(one.is_index for one in keyed):
+        return [replace(one, ids=None) for one in chosen]
+    return chosen
+
+
 def _either_way_round(plain: Choice, turned: Choice, leans: dict[Any, float], options: ReadOptions) -> Choice:
     """The best choice with the first table as it is, or that with it turned."""
     better = max(plain, turned, key=lambda one: one.links)
@@ -66,8 +81,8 @@ def _either_way_round(plain: Choice, turned: Choice, leans: dict[Any, float], op
     mean = np.mean(
         [leans[one.table] * (one.turned - other.turned) for one, other in pairs if one.turned != other.turned]
     )
-    by_position = len({len(one.table.values) if one.ids is None and one.table else one for one in plain.readings}) == 1
-    bounds = _ALONE if turned.links < _BY_IDS else _BOTH_MATCH if plain.links or by_position else _HEADERS_MATCH
+    line_up = len({len(one.table.values) if one.ids is None and one.table else one for one in plain.readings}) == 1
+    bounds = _ALONE if turned.links < _BY_IDS else _BOTH_MATCH if plain.links or line_up else _HEADERS_MATCH
     return turned if _is_turned(turned.readings[0], float(mean), bounds) else plain
 
 
@@ -83,17 +98,10 @@ def _is_turned(reading: Reading, its_lean: float, bounds: tuple[float, float]) -
 
 def _trust_shared_first_columns(readings: list[list[Reading]]) -> None:
     """A first column that tables have in common, when their other columns differ, holds ids and no feature."""
-    firsts = [one for own in readings for one in own if one.key == 0 and not one.turned and one.key_name]
-    for one in firsts:
-        others = [
-            other
-            for other in firsts
-            if other.key_name.lower() == one.key_name.lower()
-            and other.table
-            and one.table
-            and other.table.names[-1] != one.table.names[-1]
-        ]
-        if others and one.ids is not None and one.ids.is_unique:
+    headers = {(table.names[0].lower(), table.names[-1]) for own in readings if (table := own[0].table)}
+    counts = Counter(first for first, _ in headers)
+    for one in (one for own in readings for one in own if one.key == 0 and one.key_name):
+        if counts[one.key_name.lower()] > 1 and one.ids is not None and one.ids.is_unique:
             one.merit = max(one.merit, NUMBERING)
 
 
@@ -111,7 +119,7 @@ def _link(first: Reading, second: Reading, options: ReadOptions) -> tuple[int, f
     if first.numbers is None and second.numbers is None:
         linked = share > (0, 0.2, 0.5)[n_turned]
     elif first.counts_rows and second.counts_rows:
-        return _BY_COUNTING * (overlap >= _ALIKE or not n_turned) * (not (first.turned and second.turned)), 0
+        return (_BY_COUNTING if n_turned == 0 or (n_turned == 1 and overlap >= _ALIKE) else 0), 0
     elif n_turned:
         linked = overlap >= _ALIKE or share > 0.5 + _chance(first, second)
     elif min(first.merit, second.merit) >= NUMBERING:

@@ -39,6 +39,11 @@ class ReadOptions:
         return any(column in view for view in self.model_columns or ())
 
     @property
+    def word_columns(self) -> set[str]:
+        """The columns that become features by their words."""
+        return {*self.text, *self.categorical} - {*self.drop}
+
+    @property
     def text_columns(self) -> set[str | None]:
         """The columns that are not to be read as numbers."""
         return {*self.text, *self.categorical, *self.drop, self.labels}

@@ -79,11 +79,8 @@ def _as_ids(cells: Ids, ids: Ids) -> Ids:
     """Where samples are only numbered, row numbers that count from 1 are brought to theirs from 0, or the reverse."""
     if (start := counting_from(ids)) is None:
         return cells
-    numbers = pd.Series(as_numbers(cells))
-    if (
-        numbers.between(1 - start, len(ids) - start).sum() == numbers.count()
-        and (numbers == (1 - start) * len(ids)).any()
-    ):
-        numbers += 2 * start - 1
-    places = (numbers - start).where(numbers.isin(range(start, start + len(ids))), -1).to_numpy().astype(int)
-    return pd.Index(np.where(places >= 0, ids[places].astype(object), "row " + cells))
+    places = pd.Series(as_numbers(cells)) - start
+    shift = 1 if places.min() == -1 else -1 if places.max() == len(ids) and not start else 0
+    places += shift * (places.max() - places.min() < len(ids))
+    found = places.where(places.isin(range(len(ids))), -1).to_numpy().astype(int)
+    return pd.Index(np.where(found >= 0, ids[found].astype(object), "row " + cells))

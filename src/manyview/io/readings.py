@@ -87,7 +87,7 @@ def lean(turned: Reading, options: ReadOptions) -> float:
     table, key = turned.table, turned.key
     assert table is not None and turned.ids is not None and turned.samples is not None
     header, rows = turned.ids, pd.Index([]) if key is None else table.words[key]
-    by_model = [np.mean([False, *map(options.model_knows, names[:_PROBED_ROWS])]) for names in (header, rows)]
+    by_model = [_share_known(names, options) for names in (header, rows)]
     said = options.samples or table.samples or ("rows" if options.id_column in table.names else None)
     if said or max(by_model) >= 0.5:
         return SURE if said == "columns" or (not said and by_model[1] > by_model[0]) else -SURE
@@ -99,6 +99,11 @@ def lean(turned: Reading, options: ReadOptions) -> float:
     by_names = names_samples(header) - names_samples(rows) - are_placeholders(header)
     by_values = corner in _CORNERS and _rows_differ_in_level(table.values[:_PROBED_ROWS, turned.samples])
     return by_corner + by_names + 1.5 * by_values
+
+
+def _share_known(names: Ids, options: ReadOptions) -> float:
+    probed = names[:_PROBED_ROWS]
+    return sum(map(options.model_knows, probed)) / max(len(probed), 1)
 
 
 def _keyed(table: Table, options: ReadOptions) -> list[Reading]:

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from manyview._arrays import Bools, Floats
+from manyview.data.alignment import is_row_numbers
 from manyview.io.cells import NUMBER, TEXT, cell_kinds, to_names, to_numbers
 from manyview.io.contents import ReadOptions
 from manyview.io.vocabulary import ID_NAME
@@ -28,6 +29,7 @@ class Table:
     faults: Faults
     measured: Bools  # the columns that may be used as numbers
     has_header: bool = True
+    has_default_index: bool = False  # its first column only stands for pandas' row numbers
     samples: str | None = None  # "rows" or "columns", if its format says so
     affixes: tuple[str, str] = ("", "")  # what the names of the measured columns have in common
     place: str = ""
@@ -48,6 +50,7 @@ def from_frame(name: str, frame: pd.DataFrame, options: ReadOptions) -> Table:
     )
     values[:, n_keys + np.flatnonzero(numeric)] = frame.iloc[:, numeric].to_numpy(float, na_value=np.nan)
     table = Table(name, names, values, np.zeros(len(names), bool), {}, {}, np.ones(len(names), bool), has_header)
+    table.has_default_index = is_row_numbers(frame.index) and frame.index.name is None
     named = pd.Index(names).isin({*options.text_columns, options.id_column} - {""})
     named[ends(len(names))] |= np.array([bool(ID_NAME.fullmatch(names[at])) for at in ends(len(names))])
     for at in np.flatnonzero(np.r_[[True] * n_keys, ~numeric] | named).tolist():

@@ -14,15 +14,16 @@ from manyview.data.multiview import MultiView
 from manyview.errors import InputError, blaming
 from manyview.io.arrangement import to_view
 from manyview.io.cells import NUMBER
-from manyview.io.choice import choose
+from manyview.io.choice import by_position, choose
 from manyview.io.contents import Contents, ReadOptions, free_name
 from manyview.io.labels import find_labels, parquet_cells, sheet_cells
 from manyview.io.layout import Head
+from manyview.io.longform import widened
 from manyview.io.parquet import read_parquet
 from manyview.io.parsing import parse_sheet
 from manyview.io.readings import NAMED, Reading, list_readings
 from manyview.io.sheets import Sheet, open_text, open_workbook
-from manyview.io.splitting import by_patterns, by_prefix, widened
+from manyview.io.splitting import by_patterns, by_prefix
 from manyview.io.tables import Table, from_frame
 
 TEXT, WORKBOOKS = (".csv", ".tsv", ".tab", ".txt", ".gct", ".gz"), (".xlsx", ".xlsm", ".xls", ".ods")
@@ -47,23 +48,20 @@ class TableSet:
                     self._opened[free_name(table.name, path, self._opened)] = str(path), table
                 return
             sheets = _open_sheets(path, options)
+        if len(sheets) == 1:
+            with blaming(path):
+                opened = sheets[0], Head(sheets[0], options)
+            self._opened[free_name(name or sheets[0].name, path, self._opened)] = str(path), opened
+            return
         for sheet in sheets:
-            own, place = (
-                (name or sheet.name, str(path)) if len(sheets) == 1 else (sheet.name, f"{path}, sheet {sheet.name!r}")
-            )
-            if len(sheets) > 1 and sheet.name == options.labels:
-                self.label_sheet = sheet
-                continue
-            with blaming(place):
+            with blaming(place := f"{path}, sheet {sheet.name!r}"):
                 head = Head(sheet, options)
-            if (
-                len(sheets) > 1
-                and not (head.kinds == NUMBER).any()
-                and not any(options.text_columns & set(row) for row in head.rows)
-            ):
-                self._notes.append(f"Left out the sheet {sheet.name!r}, which has no numbers.")
+            if sheet.name == options.labels:
+                self.label_sheet = sheet
+            elif (head.kinds == NUMBER).any() or any(options.text_columns & set(row) for row in head.rows):
+                self._opened[free_name(sheet.name, path, self._opened)] = place, (sheet, head)
             else:
-                self._opened[free_name(own, path, self._opened)] = place, (sheet, head)
+                self._notes.append(f"Left out the sheet {sheet.name!r}, which has no numbers.")
 
     def add_frame(self, name: str, path: Path, frame: pd.DataFrame) -> None:
         with blaming(place := f"{path}, {name}"):
@@ -72,20 +70,17 @@ class TableSet:
     def read(self, fixed: Sequence[Ids]) -> Contents:
         """`fixed` are the ids of the views that are no tables."""
         options, contents, tables = self._options, Contents({}), self._tables()
-        for name in [
-            *options.drop,
-            *filter(None, [options.id_column] if any(one.has_header for one in tables) else []),
-        ]:
-            if not (options.for_model and name in options.drop) and not any(name in table.names for table in tables):
-                raise InputError(
-                    f"No table has a column {name!r} to {'drop' if name in options.drop else 'take ids from'}."
-                )
+        for name in options.drop:
+            if not options.for_model and not any(name in table.names for table in tables):
+                raise InputError(f"No table has a column {name!r} to drop.")
+        headers = [table.names for table in tables if table.has_header]
+        if options.id_column and headers and not any(options.id_column in names for names in headers):
+            raise InputError(f"No table has a column {options.id_column!r} to take ids from.")
         if not tables:
             return Contents({}, notes=self._notes)
         readings = [list_readings(table, options) for table in tables]
         chosen = choose(readings, [Reading(None, ids, merit=NAMED) for ids in fixed], options)
-        if not fixed and _only_count_rows(chosen):
-            chosen = [one if one.turned else replace(one, ids=None) for one in chosen]
+        chosen = chosen if fixed else by_position(chosen)
         views: dict[str, pd.DataFrame] = {}
         for table, one, others in zip(tables, chosen, readings, strict=True):
             with blaming(table.place):
@@ -102,9 +97,8 @@ class TableSet:
 
     def _tables(self) -> list[Table]:
         options, tables = self._options, []
-        by_file = not (options.split_prefix or options.text or options.columns) and set(options.views) & set(
-            self._opened
-        )
+        splits = options.split_prefix or options.text or options.columns
+        by_file = not splits and set(options.views) & set(self._opened)
         opened = {name: one for name, one in self._opened.items() if not by_file or name in options.views}
         heads = [one[1] for _, one in opened.values() if isinstance(one, tuple)]
         for name, (place, one) in opened.items():
@@ -123,20 +117,8 @@ class TableSet:
                 return find_labels(parquet_cells(path, options), column, data, options)
             sheets = [self.label_sheet] if path is None else _open_sheets(path, options)
             found = [sheet_cells(sheet) for sheet in sheets if sheet]
-            return find_labels(
-                next((one for one in found if column in list(one.iloc[0])), found[0]), column, data, options
-            )
-
-
-def _only_count_rows(chosen: list[Reading]) -> bool:
-    """Whether the keys say no more than the rows' positions, as when pandas counts from 0 and R from 1."""
-    keyed = [one for one in chosen if one.ids is not None]
-    if not all(one.counts_rows for one in keyed):
-        return False
-    starts, lengths = {one.distinct[0] for one in keyed}, {len(one.distinct) for one in keyed}
-    if len(keyed) < len(chosen) or (len(starts) > 1 and len(lengths) == 1):
-        return True
-    return len(lengths) > 1 and all(one.is_index for one in keyed)
+            cells = next((one for one in found if column in list(one.iloc[0])), found[0])
+            return find_labels(cells, column, data, options)
 
 
 def _without_blank_rows(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:

@@ -11,7 +11,17 @@ from scipy import sparse
 
 from manyview.errors import InputError
 from manyview.io.contents import Contents, ReadOptions
-from manyview.io.vocabulary import LABEL_NAME
+from manyview.io.matrices import (
+    as_labels,
+    describe_shape,
+    from_triplets,
+    is_cell,
+    is_matrix,
+    is_numeric,
+    may_be_labels,
+    named_as_labels,
+    one_copy,
+)
 
 _PART_NAME = re.compile(r"(?:(train|test|tr|te)_(.+))|(?:(.+?)(?:_(tr|te)|_?(train|test)))", re.IGNORECASE)
 
@@ -25,13 +35,13 @@ def find_views(variables: dict[str, Any], options: ReadOptions, by_rows: bool = 
     if len(inner := [name for name in variables if name.rpartition(".")[2] == options.labels]) == 1:
         options = replace(options, labels=inner[0])
     frames = {name: value for name, value in variables.items() if isinstance(value, pd.DataFrame)}
-    variables = _from_triplets({name: value for name, value in variables.items() if name not in frames})
+    variables = from_triplets({name: value for name, value in variables.items() if name not in frames})
     if frames:
         return _with_frames(frames, variables, options)
     if (
         by_rows
         and not options.samples
-        and len({value.shape[0] for value in variables.values() if _is_matrix(value)}) == 1
+        and len({value.shape[0] for value in variables.values() if is_matrix(value)}) == 1
     ):
         options = replace(options, samples="rows")
     try:
@@ -47,7 +57,7 @@ def find_views(variables: dict[str, Any], options: ReadOptions, by_rows: bool = 
         contents.notes += _left_out(unpaired, "which has no train or test partner")
         return contents
     except InputError as error:
-        listing = "; ".join(f"{name} ({_describe(value)})" for name, value in variables.items())
+        listing = "; ".join(f"{name} ({describe_shape(value)})" for name, value in variables.items())
         raise InputError(f"{error} Its variables are: {listing or 'none'}.") from None
 
 
@@ -65,38 +75,24 @@ def _flatten(variables: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 def _with_frames(frames: dict[str, Any], others: dict[str, Any], options: ReadOptions) -> Contents:
     """Tables have names, by which they are turned and matched later. Matrices beside them must fit one of them."""
     sizes = {size for frame in frames.values() for size in frame.shape}
-    names = [name for name, value in others.items() if options.labels == name or _named_as_labels(name, value)]
-    names = names or [name for name, value in others.items() if _may_be_labels(value) and not options.labels]
-    found = {name: one for name in names for size in sizes for one in _as_labels(others[name], size)}
+    names = [name for name, value in others.items() if options.labels == name or named_as_labels(name, value)]
+    names = names or [name for name, value in others.items() if may_be_labels(value) and not options.labels]
+    found = {name: one for name in names for size in sizes for one in as_labels(others[name], size)}
     contents = Contents(frames)
     for name in [name for name in found if len(found) == 1 or name == options.labels]:
         contents.labels = others[name] if isinstance(others[name], pd.Series) else found[name]
         contents.notes.append(f"Labels come from {name}.")
     rest = {name: value for name, value in others.items() if name not in names}
     for name, value in rest.items():
-        if _is_matrix(value) and sizes & set(value.shape):
+        if is_matrix(value) and sizes & set(value.shape):
             contents.views[name] = value if value.shape[0] in sizes else value.T
     contents.notes += _left_out({name: rest[name] for name in rest if name not in frames}, "which fits no table")
     return contents
 
 
 def _left_out(variables: dict[str, Any], reason: str) -> list[str]:
-    matrices = (name for name, value in variables.items() if _is_cell(value) or (_is_numeric(value) and value.ndim > 1))
-    return [f"Left out {name} ({_describe(variables[name])}), {reason}." for name in matrices]
-
-
-def _from_triplets(variables: dict[str, Any]) -> dict[str, Any]:
-    """Lists of row, column and value, as `spconvert` takes them, become sparse matrices."""
-    lists = {name: value for name, value in variables.items() if _is_matrix(value) and value.shape[1] == 3}
-    places = {name: value[:, :2] for name, value in lists.items() if isinstance(value, np.ndarray)}
-    places = {name: own for name, own in places.items() if own.min() >= 1 and own.max() < 2**31 and not (own % 1).any()}
-    lengths = {len(_first(value)) for value in variables.values() if _may_be_labels(value)}
-    for name, own in places.items():
-        # Their lengths are not the number of samples, but their largest index is.
-        sizes = lengths or {size for other in places.values() if len(other) != len(own) for size in other.max(axis=0)}
-        if len(own) not in sizes and sizes & set(own.max(axis=0)) and len(np.unique(own, axis=0)) == len(own):
-            variables[name] = sparse.csr_array((lists[name][:, 2], tuple(own.T.astype(np.int64) - 1)))
-    return variables
+    matrices = (name for name, value in variables.items() if is_cell(value) or (is_numeric(value) and value.ndim > 1))
+    return [f"Left out {name} ({describe_shape(variables[name])}), {reason}." for name in matrices]
 
 
 def _split_parts(variables: dict[str, Any]) -> list[dict[str, Any]]:
@@ -107,7 +103,7 @@ def _split_parts(variables: dict[str, Any]) -> list[dict[str, Any]]:
             part = match[1] or match[4] or match[5]
             (train if part.lower().startswith("tr") else test)[match[2] or match[3]] = value
     both = [name for name in train if name in test]
-    if not any(_is_matrix(train[name]) or _is_cell(train[name]) for name in both):
+    if not any(is_matrix(train[name]) or is_cell(train[name]) for name in both):
         return []
     return [{name: part[name] for name in both} for part in (train, test)]
 
@@ -128,16 +124,16 @@ def _one_part(variables: dict[str, Any], options: ReadOptions) -> Contents:
     if options.labels in variables:
         label_names = [str(options.labels)]
     else:
-        label_names = [name for name, value in variables.items() if _named_as_labels(name, value)]
+        label_names = [name for name, value in variables.items() if named_as_labels(name, value)]
     others = {name: value for name, value in variables.items() if name not in label_names}
     matrices, vectors = _candidates(others, options)
-    lengths = {size for name in label_names for size in _first(variables[name]).shape}
+    lengths = {size for name in label_names for size in one_copy(variables[name]).shape}
     n_samples = _count_samples(
-        matrices, lengths or {len(_first(value)) for value in vectors.values()}, bool(lengths), options
+        matrices, lengths or {len(one_copy(value)) for value in vectors.values()}, bool(lengths), options
     )
 
     candidates = {name: variables[name] for name in label_names} or vectors
-    found = {name: labels for name, value in candidates.items() for labels in _as_labels(value, n_samples)}
+    found = {name: labels for name, value in candidates.items() for labels in as_labels(value, n_samples)}
     if options.labels in variables and not found:
         raise InputError(f"{options.labels!r} does not hold one label for each of the {n_samples} samples.")
     distinct = {tuple(pd.factorize(labels)[0]) for labels in found.values()}
@@ -167,10 +163,10 @@ def _holds(value: Any, item: Any) -> bool:
 
 def _candidates(variables: dict[str, Any], options: ReadOptions) -> tuple[dict[str, Any], dict[str, Any]]:
     """The matrices that may be views, and whatever else may be labels."""
-    cells = {name: value for name, value in variables.items() if _is_cell(value) and not _may_be_labels(value)}
+    cells = {name: value for name, value in variables.items() if is_cell(value) and not may_be_labels(value)}
     members = {name: {f"{name}{at + 1}": item for at, item in enumerate(cell)} for name, cell in cells.items()}
     in_cells = {name: item for cell in members.values() for name, item in cell.items()}
-    vectors = {name: value for name, value in (variables | in_cells).items() if _may_be_labels(value)}
+    vectors = {name: value for name, value in (variables | in_cells).items() if may_be_labels(value)}
     chosen: dict[str, Any] = {}
     for name in options.views:
         chosen |= members.get(name) or {key: item for key, item in (in_cells | variables).items() if key == name}
@@ -180,12 +176,12 @@ def _candidates(variables: dict[str, Any], options: ReadOptions) -> tuple[dict[s
         raise InputError(f"The views could be in {' or '.join(cells)}. Name them with --views.")
     else:
         # A cell of graphs comes with the samples' features beside it. A cell of features may come with its joined copy.
-        are_graphs = all(len(set(item.shape)) == 1 for item in in_cells.values() if _is_matrix(item))
-        chosen = {name: value for name, value in variables.items() if _is_matrix(value) and are_graphs} | in_cells
+        are_graphs = all(len(set(item.shape)) == 1 for item in in_cells.values() if is_matrix(item))
+        chosen = {name: value for name, value in variables.items() if is_matrix(value) and are_graphs} | in_cells
     matrices = {
         name: value[:, None] if value.ndim == 1 else value
         for name, value in chosen.items()
-        if name not in vectors and _is_numeric(value) and value.ndim in (1, 2) and 0 not in value.shape
+        if name not in vectors and is_numeric(value) and value.ndim in (1, 2) and 0 not in value.shape
     }
     if not matrices:
         raise InputError("No variable is a matrix of samples. If one is meant as a view, name it with --views.")
@@ -209,83 +205,3 @@ def _count_samples(matrices: dict[str, Any], label_lengths: set[int], named: boo
     if not possible or (named and not set(possible) & label_lengths):
         raise InputError("The matrices and labels share no number of samples. Name the views with --views.")
     return int(possible[0])
-
-
-def _is_numeric(value: Any) -> bool:
-    return (isinstance(value, np.ndarray) or sparse.issparse(value)) and value.dtype.kind in "biufc"
-
-
-def _is_words(value: Any) -> bool:
-    return value.dtype.kind in "US" or (value.dtype == object and pd.api.types.infer_dtype(value) == "string")
-
-
-def _is_matrix(value: Any) -> bool:
-    return _is_numeric(value) and value.ndim == 2 and min(value.shape) > 1
-
-
-def _is_cell(value: Any) -> bool:
-    return isinstance(value, list) and any(map(_is_matrix, value))
-
-
-def _first(value: Any) -> Any:
-    """Files often repeat the labels once per view, in a cell."""
-    if isinstance(value, list):
-        repeated = bool(value) and (isinstance(value[0], list) or np.ndim(value[0]) > 0 or sparse.issparse(value[0]))
-        return _first(value[0]) if repeated else np.array(value, dtype=None if all(map(np.isscalar, value)) else object)
-    if not sparse.issparse(value):
-        value = np.squeeze(np.asarray(value, dtype=None if hasattr(value, "dtype") else object))
-        is_numbered = (
-            _is_matrix(value) and value.shape[1] == 2 and np.array_equal(np.diff(value[:, 0]), [1] * (len(value) - 1))
-        )
-        return value[:, 1] if is_numbered and not (value[:, 1] % 1).any() else value
-    return value.toarray().ravel() if 1 in value.shape else value
-
-
-def _class_axis(value: Any) -> int | None:
-    """The axis along which a matrix is one-hot, with 0 or -1 for "no"."""
-    if not _is_matrix(value) or min(value.shape) > max(value.shape) / 2:
-        return None
-    cells = value.data if sparse.issparse(value) else value
-    if not np.isin(cells[:1], (-1, 0, 1)).all() or not np.isin(cells, (-1, 0, 1)).all():
-        return None
-    axis = int(np.argmin(value.shape))
-    return axis if ((value == 1).sum(axis=axis) == 1).all() else None
-
-
-def _may_be_labels(value: Any) -> bool:
-    """A vector of repeated whole numbers or words, or a one-hot matrix."""
-    if isinstance(value, list) and _is_cell(value):
-        return all(map(_may_be_labels, value))
-    value = _first(value)
-    if value.ndim != 1:
-        return _class_axis(value) is not None
-    discrete = _is_words(value) or (_is_numeric(value) and value.dtype.kind != "c" and not (value % 1 > 0).any())
-    return discrete and len(pd.unique(value)) <= len(value) / 2
-
-
-def _named_as_labels(name: str, value: Any) -> bool:
-    """Y is the second view in some files, so a matrix of measurements is no label whatever its name."""
-    first = _first(value)
-    if not LABEL_NAME.fullmatch(name.rpartition(".")[2]) or first.ndim == 0:
-        return False
-    if first.ndim == 1 or _class_axis(first) is not None:
-        return True
-    cells = first.data if sparse.issparse(first) else first
-    return _is_numeric(first) and bool(np.isin(cells, (-1, 0, 1)).all())
-
-
-def _as_labels(value: Any, n_samples: int) -> list[Any]:
-    """The variable as one label per sample, if it can be read so."""
-    value = _first(value)
-    if (axis := _class_axis(value)) is not None:
-        value = np.asarray(value.argmax(axis=axis)).ravel() + 1
-    if value.shape != (n_samples,) or not (value.dtype.kind in "biuf" or _is_words(value)):
-        return []
-    whole = value.dtype.kind == "f" and bool((value == np.round(value)).all())
-    return [value.astype(np.int64) if whole else value]
-
-
-def _describe(value: Any) -> str:
-    if isinstance(value, list):
-        return f"cell of {len(value)}"
-    return " x ".join(map(str, getattr(value, "shape", ()))) or "one value"

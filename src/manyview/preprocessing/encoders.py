@@ -12,7 +12,7 @@ from manyview.data.expansion import Expansion
 from manyview.data.multiview import MultiView
 from manyview.errors import InputError
 from manyview.inference.encoding import ViewEncoder
-from manyview.inference.steps import Step, dense_copy, scale
+from manyview.inference.steps import Step, dense_copy, scale_to_single
 from manyview.preprocessing.pairwise import own_columns, pairwise_axes, pairwise_kind
 from manyview.preprocessing.pca import DENSE_FROM, principal_axes
 from manyview.preprocessing.recognition import choose_scaling
@@ -22,8 +22,10 @@ from manyview.preprocessing.valleys import SIGNIFICANT, deepest_valley
 DEFAULT_RANK = 128  # room for a hundred clusters, while neighbour search stays quick
 _SAMPLE_CELLS = 2**23  # a larger view is learned from a sample of this many cells, which takes 64 MB
 _SAMPLE_ROWS = 4096  # but from no fewer rows, so that each of 128 axes has 32
+_FEWEST_ROWS = 32  # by which a very wide view's scaling is chosen
 _VALLEY_AXES = 3  # groups far enough apart to leave a valley also make their axis a leading one
 _GRAIN_ROWS = 256  # enough to see whether a column holds whole numbers
+_GRAIN_COLUMNS = 1024  # among more, no single step shows in the distances
 _COARSE_BELOW = 4  # standard deviation; wider columns have too many values for their steps to look like gaps
 _ABSENT_IF = dict.fromkeys(("tfidf", "counts", "histogram", "unit"), "no_values") | {"graph": "no_components"}
 
@@ -44,7 +46,8 @@ def scaling_of(data: MultiView, name: str, order: Ints) -> str:
     if name in data.expansions:
         return data.expansions[name].scaling
     view, rows = data.views[name], order[data.present[name][order]]
-    return choose_scaling(view[rows[: _sample_size(view.shape[1]) // 4]]) if len(rows) else "standard"
+    size = min(_sample_size(view.shape[1]) // 4, max(2 * _SAMPLE_CELLS // view.shape[1], _FEWEST_ROWS))
+    return choose_scaling(view[rows[:size]]) if len(rows) else "standard"
 
 
 def learn_view(data: MultiView, name: str, order: Ints, scaling: str, max_rank: int | None) -> LearnedView:
@@ -67,9 +70,10 @@ def learn_view(data: MultiView, name: str, order: Ints, scaling: str, max_rank: 
     else:
         sample = view[sample_rows(view, rows, scaling)]
         steps = fit_scaling(sample, scaling)
-        scaled = scale(steps, sample).astype(np.float32)
+        scaled = scale_to_single(steps, sample)
         axes, structure = _fit_axes(scaled, rank)
-        grain = _grain(sample, steps, axes) if scaling in ("standard", "centred") else axes[:0]
+        shows_steps = scaling in ("standard", "centred") and len(axes) <= _GRAIN_COLUMNS
+        grain = _grain(sample, steps, axes) if shows_steps else axes[:0]
         # Groups that lie apart along one column are structure too, though they raise no correlation.
         if any(deepest_valley(axis).significance >= SIGNIFICANT for axis in (scaled @ axes[:, :_VALLEY_AXES]).T):
             structure = 1.0

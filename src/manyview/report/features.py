@@ -9,7 +9,7 @@ from scipy import sparse
 from manyview._arrays import TINY
 from manyview.data.multiview import MultiView
 from manyview.graph.kmeans import membership
-from manyview.inference.steps import scale
+from manyview.inference.steps import scale_to_single
 from manyview.preprocessing.encoders import sample_rows
 from manyview.preprocessing.scaling import PAIRWISE, fit_scaling
 
@@ -27,7 +27,7 @@ def distinctive_features(model: Any, data: MultiView, *, top: int = 20) -> pd.Da
         rows = np.random.default_rng(0).permutation(np.flatnonzero(data.present[name]))
         rows = np.sort(sample_rows(view, rows, model.scalings_[name]))
         raw, members = view[rows], membership(model.labels_[rows], model.n_clusters_)
-        scaled = scale(fit_scaling(raw, model.scalings_[name]), raw)
+        scaled = scale_to_single(fit_scaling(raw, model.scalings_[name]), raw)
         spread = np.sqrt(np.maximum((scaled**2).mean(axis=0) - scaled.mean(axis=0) ** 2, 0))
         effects = np.subtract(*_means(scaled, members)) / (spread + 1e-6)
         effects[members.sum(axis=0) == 0] = 0
@@ -49,7 +49,7 @@ def distinctive_features(model: Any, data: MultiView, *, top: int = 20) -> pd.Da
 
 def _means(values: Any, members: Any) -> tuple[Any, Any]:
     """Clusters x columns, inside and outside each cluster, over the cells that have a value."""
-    values = values.astype(float)
+    values = values.astype(np.result_type(values.dtype, np.float32))
     cells = values.data if sparse.issparse(values) else values
     gaps = np.isnan(cells)
     cells[gaps] = 0
