@@ -135,7 +135,7 @@ def test_single_cell_objects_and_files(folder):
     annotated = mv.annotate(both, model)
     assert "manyview" not in both.obs
     assert accuracy(labels, annotated.obs["manyview"][rna.obs_names]) == 1
-    assert_array_equal(mv.annotate(both["protein"], model).obsm["X_manyview"], model.embedding_[20:][::-1])
+    assert_array_equal(mv.annotate(both["protein"], model).obs["manyview"].astype(int), model.labels_[20:][::-1])
     both.write("both.h5mu")
     rna.write("rna.h5ad")
     assert accuracy(mv.read("both.h5mu", labels="kind").labels, model.predict(mv.read("both.h5mu"))) == 1
@@ -267,7 +267,7 @@ def test_cell_ranger_files_are_split_by_feature_type(tmp_path):
     whole = anndata.AnnData(counts.T.tocsr(), var=pd.DataFrame({"feature_types": types}, list("abcdefghij")))
     whole.write(tmp_path / "whole.h5ad")
     assert list(mv.read(tmp_path / "whole.h5ad").views) == ["rna", "adt"]
-    assert list(mv.read(tmp_path / "whole.h5ad", like=mv.AutoCluster(3).fit(whole)).views) == ["whole"]
+    assert list(mv.read(tmp_path / "whole.h5ad", like=mv.AutoCluster(3).fit({"whole": whole})).views) == ["whole"]
 
 
 def test_only_damage_is_called_damage(tmp_path, monkeypatch):

@@ -13,13 +13,13 @@ if TYPE_CHECKING:
     from manyview.inference.model import FittedModel as FittedModel
     from manyview.io.reading import read as read
     from manyview.io.results import write_csv as write_csv
-    from manyview.io.singlecell import annotate as annotate
     from manyview.models.auto import AutoCluster as AutoCluster
     from manyview.models.jwhmsc.estimator import JWHMSC as JWHMSC
     from manyview.models.mvlnet.estimator import MvLNet as MvLNet
     from manyview.models.mvlnet.orthogonal import OrthogonalLayer as OrthogonalLayer
     from manyview.models.mvlnet.recipe import Recipe as Recipe
     from manyview.models.mvlnet.recipe import Schedule as Schedule
+    from manyview.report.annotation import annotate as annotate
     from manyview.report.page import Report as Report
     from manyview.report.summary import describe as describe
     from manyview.storage import load as load
@@ -43,7 +43,7 @@ _NAMES = {
     "inference.model": ("FittedModel",),
     "io.reading": ("read",),
     "io.results": ("write_csv",),
-    "io.singlecell": ("annotate",),
+    "report.annotation": ("annotate",),
     "models.auto": ("AutoCluster",),
     "models.jwhmsc.estimator": ("JWHMSC",),
     "models.mvlnet.estimator": ("MvLNet",),

@@ -132,3 +132,18 @@ def convergence(report: Findings) -> Figure:
     axes.set_yscale("log" if min(map(min, report.convergence.values())) > 0 else "linear")
     axes.legend(frameon=False)
     return figure
+
+
+def survival(report: Findings) -> Figure:
+    """The clusters' Kaplan-Meier curves."""
+    if report.survival is None:
+        raise InputError("The report has no survival times. Name them, as in Report(..., survival=(time, event)).")
+    title = f"Log-rank p = {report.survival.p_value:.2g}"
+    figure, axes = _figure(xlabel="Time", ylabel="Share without the event", title=title)
+    axes.set_ylim(0, 1.02)
+    palette = colours(report.model.n_clusters_)
+    for cluster in report.survival.summary.index:
+        curve = report.survival.curves[report.survival.curves["cluster"] == cluster]
+        axes.step([0, *curve["time"]], [1, *curve["survival"]], where="post", color=palette[cluster], label=cluster)
+    axes.legend(title="Cluster", frameon=False)
+    return figure

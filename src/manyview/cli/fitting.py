@@ -20,7 +20,13 @@ from manyview.report import REPORT_SIGNATURE
 _no_report = click.option("--report/--no-report", default=True, help="Write report.html and features.csv.")
 # Each file, and the bytes by which an earlier one is recognised.
 _RESULT_FILES = {LABELS_FILE: LABELS_SIGNATURE, "run.json": b'"manyview":'}
-_REPORT_FILES = {"features.csv": b"cluster,view,feature,effect,", "report.html": REPORT_SIGNATURE}
+_REPORT_FILES = {
+    "features.csv": b"cluster,view,feature,effect,",
+    "report.html": REPORT_SIGNATURE,
+    "features-by-level.csv": b"level,cluster,view,feature,",
+    "covariates.csv": b"column,test,p_value,",
+    "survival.csv": b"cluster,time,survival,at_risk",
+}
 
 
 def _timed_fit(model: Any, data: "mv.MultiView") -> float:
@@ -29,49 +35,58 @@ def _timed_fit(model: Any, data: "mv.MultiView") -> float:
     return time.perf_counter() - start
 
 
-def _check_folder(folder: Path, report: bool, inputs: list[Path]) -> list[Path]:
-    signatures = _RESULT_FILES | (_REPORT_FILES if report else {})
-    for name, signature in signatures.items():
+def _check_folder(folder: Path, report: bool, inputs: list[Path]) -> None:
+    for name, signature in (_RESULT_FILES | (_REPORT_FILES if report else {})).items():
         check_output(folder / name, signature, inputs)
-    return [folder / name for name in signatures]
 
 
-def _remove_stale_report(folder: Path) -> None:
-    """An earlier run's report would now describe other labels."""
-    for name, signature in _REPORT_FILES.items():
-        if has_signature(folder / name, signature):
-            (folder / name).unlink()
+def _contents(report: "mv.Report", summary: dict[str, Any], whole: bool) -> dict[str, bytes]:
+    from manyview.io.results import csv_bytes
+    from manyview.io.runs import labels_table
+
+    files = {
+        LABELS_FILE: csv_bytes(labels_table(report.model)),
+        "run.json": json.dumps(summary, indent=2, default=str).encode(),
+    }
+    if whole:
+        files |= {"features.csv": csv_bytes(report.features), "report.html": report.html().encode(errors="replace")}
+        if report.model.levels_.shape[1] > 1:
+            files["features-by-level.csv"] = csv_bytes(report.features_by_level)
+        if len(report.covariates):
+            files["covariates.csv"] = csv_bytes(report.covariates)
+        if report.survival:
+            files["survival.csv"] = csv_bytes(report.survival.curves)
+    return files
 
 
 def _cluster(
-    data: "mv.MultiView", model: Any, paths: list[Path], as_json: bool, annotated: tuple[Path, Path] | None = None
-) -> None:
-    from manyview.io.results import csv_bytes
-    from manyview.io.runs import labels_table
-    from manyview.io.singlecell import annotated_file
-
+    data: "mv.MultiView", model: Any, folder: Path, whole: bool, as_json: bool,
+    annotated: tuple[Path, Path] | None = None, survival: tuple[str, str] | None = None,
+) -> None:  # fmt: skip
     seconds, command = _timed_fit(model, data), shlex.join(["manyview", *sys.argv[1:]])
-    report = mv.Report(model, data, command=command)
-    summary = {
-        "manyview": mv.__version__,
-        "command": command,
-        "options": model.get_params(),
-        "seconds": seconds,
-    } | report.summary
-    contents = [csv_bytes(labels_table(model)), json.dumps(summary, indent=2, default=str).encode()]
-    if len(paths) > len(contents):
-        contents += [csv_bytes(report.features), report.html().encode(errors="replace")]
-    files = dict(zip(paths, contents, strict=True))
+    report = mv.Report(model, data, survival=survival, command=command)
+    summary = {"manyview": mv.__version__, "command": command, "options": model.get_params(), "seconds": seconds}
+    summary |= report.summary
+    files = {folder / name: content for name, content in _contents(report, summary, whole).items()}
     if annotated:
-        files[annotated[1]] = annotated_file(annotated[0], model)
+        from manyview.report.annotation import annotated_file
+
+        files[annotated[1]] = annotated_file(annotated[0], model, data)
     write_files(files)
-    if len(paths) == len(_RESULT_FILES):
-        _remove_stale_report(paths[0].parent)
+    for name, signature in _REPORT_FILES.items():  # an earlier run's would now describe other labels
+        if folder / name not in files and has_signature(folder / name, signature):
+            (folder / name).unlink()
     if as_json:
         printing.show_json(summary)
     else:
         printing.show_fit(summary)
         printing.show_written(list(files))
+
+
+def _two_columns(_: Any, __: Any, text: str | None) -> tuple[str, ...] | None:
+    if text is not None and text.count(",") != 1:
+        raise click.BadParameter("name two columns, as TIME,EVENT")
+    return None if text is None else tuple(part.strip() for part in text.split(","))
 
 
 def _earlier_cluster(_: Any, __: Any, text: str | None) -> tuple[str, int] | None:
@@ -91,7 +106,7 @@ def _earlier_cluster(_: Any, __: Any, text: str | None) -> tuple[str, int] | Non
     "--annotate",
     type=Path,
     metavar="NEW_FILE",
-    help="Copy the first .h5ad or .h5mu input here, with the results in obs and obsm.",
+    help="Copy the first .h5ad or .h5mu input here, with the results and the neighbour graph.",
 )
 @click.option(
     "--within",
@@ -99,12 +114,18 @@ def _earlier_cluster(_: Any, __: Any, text: str | None) -> tuple[str, int] | Non
     callback=_earlier_cluster,
     help="Cluster anew the samples of one cluster of an earlier run, by default the one in the output folder.",
 )
+@click.option(
+    "--survival",
+    metavar="TIME,EVENT",
+    callback=_two_columns,
+    help="Columns of the metadata, for Kaplan-Meier curves and the log-rank test.",
+)
 @options.level("With --within: the level that CLUSTER belongs to.")
 @options.as_json
 @options.reading
 def cluster(
     source: Source, model: Any, output: Path, report: bool, annotate: Path | None,
-    within: tuple[str, int] | None, level: int | None, as_json: bool,
+    within: tuple[str, int] | None, level: int | None, survival: tuple[str, str] | None, as_json: bool,
 ) -> None:  # fmt: skip
     """Cluster the samples in FILES: one table per view, a folder of them, or a file that holds all views.
 
@@ -116,7 +137,8 @@ def cluster(
     earlier = Path(within[0]) if within and within[0] else output
     if within and earlier.resolve() == output.resolve():  # the earlier run stays
         output /= f"within-{within[1]}" + f"-of-{level}" * bool(level)
-    paths, annotated = _check_folder(output, report, source.paths), None
+    _check_folder(output, report, source.paths)
+    annotated = None
     if annotate:
         cells = [path for path in source.paths if path.suffix.lower() in (".h5ad", ".h5mu")]
         if not cells:
@@ -129,7 +151,11 @@ def cluster(
         from manyview.preprocessing.pairwise import take_samples
 
         data = take_samples(data, cluster_members(earlier, within[1], level, data))
-    _cluster(data, model, paths, as_json, annotated)
+    if survival:
+        from manyview.report.covariates import survival_data
+
+        survival_data(data.metadata, *survival)  # so that a mistake shows before the fit
+    _cluster(data, model, output, report, as_json, annotated, survival)
 
 
 @click.command(short_help="Fit a model and save it, for predict, embed, search and classify.")
@@ -179,4 +205,5 @@ def fit(source: Source, model: Any, output: Path, checkpoint: Path | None, as_js
 @options.as_json
 def demo(model: Any, output: Path, report: bool, as_json: bool) -> None:
     """Cluster the 1,797 handwritten digits that come with scikit-learn, seen as pixels, strokes and outlines."""
-    _cluster(mv.datasets.digits(), model, _check_folder(output, report, []), as_json)
+    _check_folder(output, report, [])
+    _cluster(mv.datasets.digits(), model, output, report, as_json)

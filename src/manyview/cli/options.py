@@ -50,6 +50,10 @@ def _patterns(_: Any, __: Any, values: Sequence[str]) -> dict[str, list[str]]:
     return patterns
 
 
+def _layers(_: Any, __: Any, values: Sequence[str]) -> dict[str, str]:
+    return {view: name for view, _, name in (value.rpartition("=") for value in values)}
+
+
 def _cluster_count(_: Any, __: Any, text: str | None) -> int | str | None:
     if text is not None and text != "auto" and not text.isdecimal():
         raise click.BadParameter("give a whole number, or auto")
@@ -77,6 +81,12 @@ _READING = {
         "--labels",
         metavar="FILE|NAME",
         help="Known classes: FILE, FILE:COLUMN, a column, variable or sheet. No fit sees them.",
+    ),
+    "batch": click.option(
+        "--batch", metavar="[FILE:]COLUMN", help="Each sample's technical batch, whose effects are then removed."
+    ),
+    "metadata": click.option(
+        "--metadata", metavar="FILE", help="Columns that stay out of the fit, and are set against the clusters."
     ),
     "views": click.option("--views", metavar="A,B", multiple=True, callback=split_commas, help="Use only these views."),
     "part": click.option("--part", type=click.Choice(["train", "test"]), help="Use one part of a train/test file."),
@@ -111,7 +121,13 @@ _READING = {
         default="spelling",
         help="Also match ids that are spelled differently (the default) or begin alike, or only equal ones.",
     ),
-    "layer": click.option("--layer", metavar="NAME", help="The AnnData layer to use."),
+    "layer": click.option(
+        "--layer",
+        metavar="[VIEW=]NAME",
+        multiple=True,
+        callback=_layers,
+        help="Use this AnnData layer, obsm entry or raw for X.",
+    ),
 }
 
 
@@ -131,9 +147,10 @@ class Source:
 
     @property
     def paths(self) -> list[Path]:
-        from manyview.io.reading import list_files
+        from manyview.io.reading import file_and_column, list_files
 
-        return [path for _, path in list_files(self._named)] + ([self.label_file] if self.label_file else [])
+        others = (file_and_column(self.options[name])[0] for name in ("labels", "batch", "metadata"))
+        return [path for _, path in list_files(self._named)] + [path for path in others if path]
 
     @property
     def label_file(self) -> Path | None:
@@ -204,8 +221,8 @@ def modelling(default_method: str) -> Callable[[Command], Command]:
                 metavar="[VIEW=]KIND",
                 multiple=True,
                 callback=_pairs,
-                help="tfidf, counts, histogram, standard, centred, sample, unit or none; "
-                "graph, kernel or distance if precomputed.",
+                help="tfidf, counts, rna, antibody, peaks, intensity, histogram, standard, centred, sample, unit or "
+                "none; graph, kernel or distance if precomputed.",
             ),
             click.option(
                 "--view-weight",

@@ -29,8 +29,9 @@ def show_table(rows: Any) -> None:
 def show_input(summary: dict[str, Any]) -> None:
     ids = f", ids {', '.join(summary['first_ids'])}, ..." if summary["first_ids"] else ", no ids"
     labels = f"; {summary['labelled']:,} labelled in {summary['classes']} classes" if summary["labelled"] else ""
+    batches = f"; {summary['batches']} batches" if summary["batches"] else ""
     parts = "".join(f"; {size:,} {part}" for part, size in summary["parts"].items())
-    show(f"{summary['samples']:,} samples{ids}{labels}{parts}\n")
+    show(f"{summary['samples']:,} samples{ids}{labels}{parts}{batches}\n")
     rows = [
         {"view": view["name"], "columns": f"{view['columns']:,}", "scaling": view["scaling"]}
         | {
@@ -57,6 +58,9 @@ def show_fit(summary: dict[str, Any]) -> None:
         show(f"The clusters nest in levels of {', '.join(map(str, summary['levels']))}.")
     for warning in summary["warnings"]:
         show("\n" + click.wrap_text(f"Warning: {warning}", 100))
+    if summary.get("covariates"):
+        show("\nAgainst the clusters, with p adjusted for the number of columns:")
+        show_table([one | {"p": f"{one['p']:.2g}"} for one in summary["covariates"][:_MOST_LISTED]])
     show_scores(summary.get("scores"))
 
 

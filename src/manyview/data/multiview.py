@@ -12,9 +12,10 @@ from scipy import sparse
 
 from manyview._arrays import Bools, Matrix
 from manyview.data.alignment import align, align_labels, is_row_numbers
-from manyview.data.conversion import is_anndata, native
+from manyview.data.conversion import feature_types, is_anndata, native, split_by_feature_type
 from manyview.data.expansion import expand_views
 from manyview.data.ids import Matching
+from manyview.data.metadata import batch_names, joined, obs_tables
 from manyview.data.validation import check_view
 from manyview.errors import InputError, some
 
@@ -37,6 +38,10 @@ class MultiView:
         Each of these columns of free text becomes a view of word counts, named after the column.
     categorical : list of column names, optional
         Each of these columns becomes one column of 0 and 1 per category, within its view.
+    batch : sequence, Series or column name, optional
+        Each sample's technical batch, whose effects a fit removes. A name is that of a column of the metadata.
+    metadata : DataFrame, optional
+        Columns that stay out of the fit, and that a report sets against the clusters. An AnnData's `obs` is added.
     match_ids : "spelling", "prefix" or "exact"
         Ids that differ only in spelling, such as S-01 and s.1, are matched if that is one-to-one. "prefix" also
         matches those that begin alike, such as barcodes of two lengths.
@@ -47,7 +52,9 @@ class MultiView:
         The raw values. A sample that lacks a dense view has a row of NaN there.
     ids : ndarray
         Sample ids; row numbers from 0 when `has_ids` is false.
-    labels : ndarray or None
+    labels, batch : ndarray or None
+    metadata : DataFrame
+        With a row for each sample, in their order.
     columns : dict of name -> Index
         Column names of the views that have them.
     present : dict of name -> boolean ndarray
@@ -66,6 +73,8 @@ class MultiView:
         *,
         ids: ArrayLike | None = None,
         labels: ArrayLike | None = None,
+        batch: ArrayLike | str | None = None,
+        metadata: pd.DataFrame | None = None,
         text: Sequence[str] = (),
         categorical: Sequence[str] = (),
         match_ids: Matching = "spelling",
@@ -91,13 +100,43 @@ class MultiView:
         self.labels: NDArray[Any] | None = None
         if labels is not None:
             self.labels = self.with_labels(labels).labels
+        types = {name: feature_types(view).unique() for name, view in given.items() if is_anndata(view)}
+        self.feature_types = {name: str(kinds[0]) for name, kinds in types.items() if len(kinds) == 1}
+        self.metadata = joined(obs_tables(views, given), self.ids if index is None else index.to_numpy())
+        if metadata is not None:
+            self.metadata = self.with_metadata(metadata).metadata
+        self.batch: NDArray[Any] | None = None
+        if batch is not None:
+            self.batch = self.with_batch(batch).batch
+
+    def with_metadata(self, table: pd.DataFrame) -> "MultiView":
+        """The same samples with these further columns, which are matched as labels are."""
+        rows = pd.Series(self._aligned("metadata", pd.Series(np.arange(len(table)), table.index)))
+        own = table.reset_index(drop=True).reindex(rows.astype(float).fillna(-1).astype(int)).reset_index(drop=True)
+        described = copy(self)
+        described.metadata = joined([own, self.metadata], np.arange(len(self)))
+        return described
+
+    def with_batch(self, batch: ArrayLike | str | None) -> "MultiView":
+        """The same samples with these batches, or with those in this column of the metadata."""
+        if isinstance(batch, str):
+            if batch not in self.metadata:
+                known = f" The metadata has {some(self.metadata, 12)}." * bool(self.metadata.shape[1])
+                raise InputError(f"There is no file or column named {batch!r} to take batches from.{known}")
+            batch = self.metadata[batch].to_numpy()
+        batched = copy(self)
+        batched.batch = None if batch is None else batch_names(self._aligned("batches", batch), self.ids)
+        return batched
+
+    def _aligned(self, what: str, values: ArrayLike) -> NDArray[Any]:
+        if isinstance(values, pd.Series) and (self.ids.dtype.kind in "iu" or not is_row_numbers(values.index)):
+            values = align_labels(values, pd.Index(self.ids), self.has_ids, self._match_ids)
+        return self._one_per_sample(what, values)
 
     def with_labels(self, labels: ArrayLike | None) -> "MultiView":
         """The same samples with these labels. Where a Series has no entry for an id, the label is missing."""
-        if isinstance(labels, pd.Series) and (self.ids.dtype.kind in "iu" or not is_row_numbers(labels.index)):
-            labels = align_labels(labels, pd.Index(self.ids), self.has_ids, self._match_ids)
         labelled = copy(self)
-        labelled.labels = None if labels is None else self._one_per_sample("labels", labels)
+        labelled.labels = None if labels is None else self._aligned("labels", labels)
         return labelled
 
     def labelled(self) -> "MultiView":
@@ -143,6 +182,8 @@ class MultiView:
         part.present = {name: present[rows] for name, present in self.present.items()}
         part.ids = self.ids[rows]
         part.labels = None if self.labels is None else self.labels[rows]
+        part.batch = None if self.batch is None else self.batch[rows]
+        part.metadata = self.metadata.iloc[rows].reset_index(drop=True)
         part.parts = None if self.parts is None else self.parts[rows]
         if any(self.n_gaps.values()):
             part.n_gaps = {name: check_view(name, view).n_gaps for name, view in part.views.items()}
@@ -158,7 +199,7 @@ class MultiView:
     def rename(self, names: Mapping[str, str]) -> "MultiView":
         """The views that `names` maps to new names, and no others."""
         part = copy(self)
-        for field in ("views", "columns", "present", "n_gaps", "expansions"):
+        for field in ("views", "columns", "present", "n_gaps", "expansions", "feature_types"):
             held = getattr(self, field)
             setattr(part, field, {new: held[old] for old, new in names.items() if old in held})
         return part
@@ -173,6 +214,8 @@ class MultiView:
 def named_views(views: Any, names: Sequence[str] | None = None) -> dict[str, Any]:
     """Views by name. Those of a list get `names`, or numbered names."""
     views = views.mod if isinstance(getattr(views, "mod", None), Mapping) else native(views)  # MuData has `mod`
+    if is_anndata(views) and (names is None or len(names) > 1):
+        views = split_by_feature_type(views) or views
     if _is_one_view(views):
         views = [views]
     elif isinstance(views, Mapping):

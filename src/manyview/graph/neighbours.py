@@ -94,13 +94,19 @@ def _cells(points: Floats, k: int, euclidean: bool) -> list[tuple[Ints, Ints | N
     n_cells = len(points) // _CELL_SIZE
     sample = points[:: _CELL_SIZE // 32]
     centres = group_means(sample, lloyd(sample, sample[:: len(sample) // n_cells][:n_cells], 4), n_cells)
-    near, _ = top_k(closeness(points, centres if euclidean else unit_rows(centres)), _CELLS_PER_POINT)
-    listed = np.zeros((n_cells, len(points)), dtype=bool)
-    listed[near, np.arange(len(points))[:, None]] = True
+    centres = centres if euclidean else unit_rows(centres)
+    blocks = row_blocks(len(points), n_cells)
+    near = np.vstack(thread_map(lambda rows: top_k(closeness(points[rows], centres), _CELLS_PER_POINT)[0], blocks))
+    homes, listed = _lists(near[:, :1], n_cells), _lists(near, n_cells)
     jobs: list[tuple[Ints, Ints | None]] = []
-    for cell in range(n_cells):
-        members, candidates = np.flatnonzero(near[:, 0] == cell), np.flatnonzero(listed[cell])
+    for members, candidates in zip(homes, listed, strict=True):
         enough = len(candidates) > 4 * k
         width = len(candidates) if enough else len(points)
         jobs += [(members[block], candidates if enough else None) for block in row_blocks(len(members), width)]
     return jobs
+
+
+def _lists(cells: Ints, n_cells: int) -> list[Ints]:
+    """For each cell, the ascending rows that name it."""
+    rows = np.argsort(cells.ravel().astype(np.min_scalar_type(n_cells)), kind="stable") // cells.shape[1]
+    return np.split(rows, np.cumsum(np.bincount(cells.ravel(), minlength=n_cells))[:-1])

@@ -12,7 +12,7 @@ from manyview._threads import thread_map
 from manyview.data.expansion import Expansion
 from manyview.data.multiview import MultiView
 from manyview.errors import InputError, some
-from manyview.inference.steps import Step, apply, dense_copy, keep_zeros, scale
+from manyview.inference.steps import Step, apply, dense_copy, keep_zeros, scale, sparse_steps
 
 _MOST_ABSENT = 0.1  # of a view's columns; the rest then still outweigh them
 
@@ -62,14 +62,17 @@ class ViewEncoder:
     absent_if: str | None  # "no_values", as for a document without words, or "no_components"
     axes_are_principal: bool  # and so keep lengths; those of a precomputed view do not
 
+    @property
+    def width(self) -> int:
+        """Of the raw view."""
+        return next((step.parameters["width"] for step in self.steps if "width" in step.parameters), len(self.axes))
+
     def match_columns(self, data: MultiView) -> Ints | slice:
         """Where this encoder's columns stand in new data; -1 for one that is absent."""
         given, width = data.columns.get(self.name), data.views[self.name].shape[1]
         if self.columns is None or given is None:
-            if width != len(self.axes):
-                raise InputError(
-                    f"View {self.name!r} has {width} columns, but the model was fitted on {len(self.axes)}."
-                )
+            if width != self.width:
+                raise InputError(f"View {self.name!r} has {width} columns, but the model was fitted on {self.width}.")
             return slice(None)
         places = find_columns(given, self.columns)
         if len(absent := self.absent_columns(places)) > _MOST_ABSENT * len(places):
@@ -86,7 +89,7 @@ class ViewEncoder:
         if isinstance(places, slice) or places.min() >= 0:
             return rows if isinstance(places, slice) else rows[:, places]
         picked = rows[:, places] * (places >= 0)
-        if keep_zeros(self.steps) or not (absent := self.absent_columns(places)):
+        if sparse_steps(self.steps) or not (absent := self.absent_columns(places)):
             return picked
         picked = dense_copy(picked)
         picked[:, pd.Index(self.columns or []).isin(absent) & (places < 0)] = np.nan
@@ -120,8 +123,9 @@ def encode(encoders: list[ViewEncoder], data: MultiView, rows: Ints) -> EncodedV
         if encoder.name in data.views:
             given[number] = data.present[encoder.name][rows]
             view, columns = data.views[encoder.name], encoder.match_columns(data)
-            stays_sparse = sparse.issparse(view) and keep_zeros(encoder.steps)
-            width = view.nnz // len(data) + encoder.axes.shape[1] if stays_sparse else view.shape[1]
+            width = view.shape[1]
+            if sparse.issparse(view) and sparse_steps(encoder.steps):
+                width = view.nnz // len(data) + encoder.axes.shape[keep_zeros(encoder.steps)]
             jobs += [(number, columns, block) for block in row_blocks(len(rows), width)]
     for lost in np.flatnonzero(~given.any(axis=0))[:1]:
         raise InputError(f"Sample {str(data.ids[rows[lost]])!r} has no values in any view. Remove it.")

@@ -38,7 +38,7 @@ def _is_one_column(view: Any) -> bool:
 def _holds(data: MultiView, name: str, encoder: ViewEncoder) -> bool:
     columns = data.columns.get(name)
     if columns is None or encoder.columns is None:
-        return bool(data.views[name].shape[1] == len(encoder.axes))
+        return bool(data.views[name].shape[1] == encoder.width)
     return bool(pd.Index(encoder.columns).isin(columns.astype(str)).mean() > 0.5)
 
 

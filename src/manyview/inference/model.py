@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -14,6 +15,7 @@ from manyview._progress import track
 from manyview._threads import thread_map
 from manyview.data.multiview import MultiView, Views
 from manyview.errors import InputError
+from manyview.inference.batches import Correction
 from manyview.inference.encoding import EncodedViews, ViewEncoder, encode
 from manyview.inference.extension import Extension, Outputs
 from manyview.inference.levels import Levels
@@ -40,6 +42,7 @@ class FittedModel:
     method: str = ""
     options: dict[str, Any] = field(default_factory=dict)
     record: dict[str, Any] = field(default_factory=dict)  # attributes that describe the fit, and place nothing
+    correction: Correction | None = None
 
     def predict(self, views: Views, level: int | None = None) -> Ints:
         """The cluster of each new sample. Views may be left out: None in a list, or no key in a dict.
@@ -88,15 +91,26 @@ class FittedModel:
             one.name: one.absent_columns(one.match_columns(data)) for one in self.encoders if one.name in data.views
         }
 
+    def encoding(self, data: MultiView) -> Callable[[Ints], EncodedViews]:
+        """A function from rows to their components, with batches corrected. Samples without one form a new batch."""
+        plain = partial(encode, self.encoders, data)
+        if self.correction is None:
+            return plain
+        correction, batches = self.correction.covering(
+            np.full(len(data), "") if data.batch is None else data.batch, plain
+        )
+        return lambda rows: correction(plain(rows), batches[rows])
+
     def collect(self, data: MultiView, pick: Callable[[EncodedViews, Outputs], list[Any]]) -> list[Any]:
         """What `pick` takes from the extension's outputs. Only that is held for all samples at once."""
         results: list[Any] = []
+        encoding = self.encoding(data)
 
         def place(block: EncodedViews) -> list[Any]:
             return pick(block, self.extension(block, self.view_weights_))
 
         for start in track(range(0, len(data), _ROWS_AT_ONCE), "Placing samples"):
-            encoded = encode(self.encoders, data, np.arange(start, min(start + _ROWS_AT_ONCE, len(data))))
+            encoded = encoding(np.arange(start, min(start + _ROWS_AT_ONCE, len(data))))
             blocks = row_blocks(len(encoded), _TYPICAL_WIDTH)
             for rows, parts in zip(blocks, thread_map(place, map(encoded.take, blocks)), strict=True):
                 results = results or [np.empty((len(data), *part.shape[1:]), dtype=part.dtype) for part in parts]
@@ -124,7 +138,7 @@ class FittedModel:
             "scalings_": {encoder.name: encoder.scaling for encoder in self.encoders},
             "text_columns_": [one.text for one in expansions if one.text],
             "categorical_columns_": [column for one in expansions for column in one.categorical],
-            "n_features_in_": sum(len(encoder.axes) for encoder in self.encoders),
+            "n_features_in_": sum(encoder.width for encoder in self.encoders),
         }
 
     def __getattr__(self, name: str) -> Any:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from manyview._arrays import TINY, Floats, Matrix, row_blocks, row_norms
+from manyview._arrays import TINY, Floats, Ints, Matrix, row_blocks, row_norms
 
 _OPERATIONS: dict[str, Callable[..., Matrix]] = {}
 _KEEP_ZEROS: set[str] = set()
@@ -46,13 +46,23 @@ def scale(steps: Sequence[Step], raw: Matrix) -> Matrix:
         rows = sparse.csr_array(raw, dtype=np.float64, copy=True)
         rows.eliminate_zeros()
         return apply(steps, rows)
+    if n_sparse := sparse_steps(steps):
+        return apply(steps[n_sparse:], scale(steps[:n_sparse], raw).toarray())
     return apply(steps, dense_copy(raw))
+
+
+def sparse_steps(steps: Sequence[Step]) -> int:
+    """How many steps run on sparse rows: all if they keep zeros, and else those up to a choice of columns."""
+    chosen = (at + 1 for at, step in enumerate(steps) if step.operation == "take_columns")
+    return len(steps) if keep_zeros(steps) else next(chosen, 0)
 
 
 def scale_to_single(steps: Sequence[Step], raw: Matrix) -> Matrix:
     """As `scale`, in float32, without a whole copy in float64."""
     if keep_zeros(steps):
         return scale(steps, raw).astype(np.float32)
+    if sparse_steps(steps):
+        return np.vstack([scale(steps, raw[rows]) for rows in row_blocks(raw.shape[0], 2**11)], dtype=np.float32)
     scaled = np.empty(raw.shape, dtype=np.float32)
     for rows in row_blocks(*raw.shape):
         scaled[rows] = scale(steps, raw[rows])
@@ -121,6 +131,11 @@ def _multiply(rows: Matrix, factors: Floats | float) -> Matrix:
     cells = _cells(rows)
     cells *= np.take(factors, rows.indices) if sparse.issparse(rows) and np.ndim(factors) else factors
     return rows
+
+
+@_operation("take_columns", keeps_zeros=True)
+def _take_columns(rows: Matrix, columns: Ints, width: int) -> Matrix:
+    return rows[:, columns]
 
 
 @_operation("add")

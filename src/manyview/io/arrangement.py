@@ -43,7 +43,9 @@ def to_view(table: Table, chosen: Reading, others: list[Reading], options: ReadO
     frame = pd.DataFrame(_at_lowest(values, table), columns=names, copy=False)
     _refuse_labels(table.name, frame)
     for at, cells in table.words.items():
-        if table.names[at] == options.labels or (table.measured[at] and table.names[at] in options.word_columns):
+        if table.names[at] in (options.labels, options.batch) or (
+            table.measured[at] and table.names[at] in options.word_columns
+        ):
             frame[table.names[at]] = to_words(pa.array(cells[rows], pa.string()), options.missing)
     if chosen.ids is None:
         return frame

@@ -1,6 +1,6 @@
 """What readers are told, and what they return."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -24,7 +24,8 @@ class ReadOptions:
     text: Sequence[str] = ()
     categorical: Sequence[str] = ()
     drop: Sequence[str] = ()
-    layer: str | None = None
+    layers: Mapping[str, str] = field(default_factory=dict)  # by view; "" stands for all
+    batch: str | None = None
     columns: Sequence[tuple[str, str]] = ()
     missing: Sequence[str] = ()
     match_ids: Matching = "spelling"
@@ -46,7 +47,7 @@ class ReadOptions:
     @property
     def text_columns(self) -> set[str | None]:
         """The columns that are not to be read as numbers."""
-        return {*self.text, *self.categorical, *self.drop, self.labels}
+        return {*self.text, *self.categorical, *self.drop, self.labels, self.batch}
 
 
 @dataclass
@@ -57,6 +58,7 @@ class Contents:
     labels: Any = None
     parts: Any = None  # "train" or "test" for each sample
     notes: list[str] = field(default_factory=list)
+    metadata: list[Any] = field(default_factory=list)  # tables by id
 
     def absorb(self, other: "Contents", path: Path, name: str | None = None) -> None:
         """Take in another file's contents. `name` replaces that of its view, if it has just one."""
@@ -65,6 +67,7 @@ class Contents:
         self.labels = other.labels if self.labels is None else self.labels
         self.parts = other.parts if self.parts is None else self.parts
         self.notes += other.notes
+        self.metadata += other.metadata
 
 
 def free_name(name: str, path: Path, taken: Collection[str]) -> str:

@@ -15,7 +15,8 @@ from manyview.data.ids import Matching
 from manyview.data.multiview import MultiView
 from manyview.errors import InputError, blaming
 from manyview.io.contents import Contents, ReadOptions
-from manyview.io.tableset import TEXT, WORKBOOKS, TableSet
+from manyview.io.labels import find_labels, find_metadata, sheet_cells
+from manyview.io.tableset import TEXT, WORKBOOKS, TableSet, open_annotations
 
 File: TypeAlias = str | PathLike[str]
 Files: TypeAlias = File | Sequence[File | tuple[str | None, File]] | Mapping[str, File]
@@ -30,6 +31,7 @@ _READERS = {
     ".rdata": "r.read_r",
     ".h5": "cellranger.read_h5",
     ".h5ad": "singlecell.read_cells",
+    ".zarr": "singlecell.read_cells",
     ".h5mu": "singlecell.read_cells",
 }
 _SUFFIXES = (*_READERS, *TEXT, *WORKBOOKS, ".parquet")
@@ -40,6 +42,8 @@ def read(
     *,
     views: Sequence[str] = (),
     labels: File | None = None,
+    batch: File | None = None,
+    metadata: File | None = None,
     part: Literal["train", "test"] | None = None,
     samples: Literal["rows", "columns"] | None = None,
     id_column: str | None = None,
@@ -50,7 +54,7 @@ def read(
     text: Sequence[str] = (),
     categorical: Sequence[str] = (),
     drop: Sequence[str] = (),
-    layer: str | None = None,
+    layer: str | Mapping[str, str] | None = None,
     columns: Mapping[str, str | Sequence[str]] | None = None,
     missing: Sequence[str] = (),
     match_ids: Matching = "spelling",
@@ -65,6 +69,8 @@ def read(
     files : path, list of paths, or dict of view name -> path
     views : the views to keep: variables, sheets, modalities or file names without their extension
     labels : a file of labels, "file:column", or the name of the column, variable, sheet or `obs` column that holds them
+    batch : the technical batch of each sample, whose effects a fit removes; named as `labels` is
+    metadata : a table of columns that stay out of the fit, and that a report sets against the clusters
     part : one part of a file that has train and test variables
     samples : whether samples are in "rows" or in "columns"
     id_column : the name of the column of ids, or "" if there is none
@@ -72,7 +78,7 @@ def read(
     decimal, encoding : the decimal mark and the text encoding
     split_prefix : split wide tables into views by what stands before this mark in the column names
     text, categorical, drop : columns to turn into word counts, to encode as categories, or to leave out
-    layer : the AnnData layer to use in place of X
+    layer : what to use in place of an AnnData's X: a layer, "raw" or an entry of `obsm`; a dict gives one per view
     columns : for each view, the pattern or patterns of the columns that are its measurements, such as "LFQ *"
     missing : further words or numbers that stand for a gap
     match_ids : "exact"; "spelling", which also matches ids that are spelled differently; or "prefix", which also
@@ -85,23 +91,41 @@ def read(
         text, categorical = [*text, *like.text_columns_], [*categorical, *like.categorical_columns_]
         model_columns = [frozenset(encoder.columns or ()) for encoder in getattr(like, "model_", like).encoders]
     label_file, label_column = file_and_column(labels)
+    batch_file, batch_column = file_and_column(batch)
     label_name = None if labels is None or label_file else str(labels)
     options = ReadOptions(
         views=views, labels=label_name, samples=samples, id_column=id_column, header=header, decimal=decimal,
-        encoding=encoding, split_prefix=split_prefix, text=text, categorical=categorical, drop=drop, layer=layer,
+        encoding=encoding, split_prefix=split_prefix, text=text, categorical=categorical, drop=drop,
+        layers={"": layer} if isinstance(layer, str) else layer or {},
+        batch=None if batch_file or batch is None else str(batch),
         columns=[(view, one) for view, patterns in (columns or {}).items() for one in _listed(patterns)],
         missing=missing, match_ids=match_ids, model_columns=model_columns,
     )  # fmt: skip
     tables = TableSet(options)
-    data = _combine(_read_contents(list_files(files, skip=label_file), tables, options), options)
-    if label_file and label_file.suffix.lower() == ".npy":
-        with blaming(label_file):
-            data = data.with_labels(np.load(label_file, allow_pickle=False).ravel())
-    elif label_file or tables.label_sheet:
-        data = data.with_labels(tables.labels(label_file, label_column, data))
+    side_files = [Path(file) for file in (label_file, batch_file, metadata) if file]
+    data = _combine(_read_contents(list_files(files, skip=side_files), tables, options), options)
+    if metadata is not None:
+        with blaming(metadata):
+            data = data.with_metadata(find_metadata(open_annotations(Path(metadata), None, options), data, options))
+    if label_file:
+        data = data.with_labels(_column_of(label_file, label_column, data, options))
+    elif tables.label_sheet:
+        with blaming(f"Sheet {label_name!r}"):
+            data = data.with_labels(find_labels(sheet_cells(tables.label_sheet), None, data, options))
+    elif label_name in data.metadata and data.labels is None:
+        data = data.with_labels(data.metadata[label_name].to_numpy())
     elif label_name and data.labels is None:
         raise InputError(f"There is no file, column, variable or sheet named {label_name!r} to take labels from.")
+    if batch is not None:
+        data = data.with_batch(_column_of(batch_file, batch_column, data, options) if batch_file else str(batch))
     return data.split()[part == "test"] if part else data
+
+
+def _column_of(path: Path, column: str | None, data: MultiView, options: ReadOptions) -> Any:
+    with blaming(path):
+        if path.suffix.lower() == ".npy":
+            return np.load(path, allow_pickle=False).ravel()
+        return find_labels(open_annotations(path, column, options), column, data, options)
 
 
 def _listed(names: Any) -> list[str]:
@@ -121,7 +145,7 @@ def _is_matrix_folder(path: Path) -> bool:
     return path.is_dir() and any(path.glob("*matrix.mtx*"))
 
 
-def list_files(files: Files, skip: Path | None = None) -> list[tuple[str | None, Path]]:
+def list_files(files: Files, skip: Sequence[Path] = ()) -> list[tuple[str | None, Path]]:
     """Every file to be read, with the name that its view was given, if any."""
     if isinstance(files, Mapping):
         given: list[tuple[str | None, File]] = list(files.items())
@@ -135,7 +159,7 @@ def list_files(files: Files, skip: Path | None = None) -> list[tuple[str | None,
         path = Path(file)
         if not path.exists():
             raise InputError(f"There is no file {path}.")
-        if not path.is_dir() or _is_matrix_folder(path):
+        if not path.is_dir() or _is_matrix_folder(path) or path.suffix.lower() == ".zarr":
             found.append((name, path))
             continue
         inside = [one for one in sorted(path.iterdir()) if one.suffix.lower() in _SUFFIXES and one.is_file()]
@@ -143,14 +167,14 @@ def list_files(files: Files, skip: Path | None = None) -> list[tuple[str | None,
         if not inside:
             raise InputError(f"The folder {path} has no files of a known kind ({' '.join(_SUFFIXES)}).")
         found += [(None, one) for one in inside]
-    return [(name, path) for name, path in found if skip is None or not path.samefile(skip)]
+    return [(name, path) for name, path in found if not any(one.exists() and path.samefile(one) for one in skip)]
 
 
 def _read_contents(files: list[tuple[str | None, Path]], tables: TableSet, options: ReadOptions) -> Contents:
     found = Contents({})
     for name, path in files:
         suffix = path.suffix.lower()
-        if reader := "cellranger.read_folder" if path.is_dir() else _READERS.get(suffix):
+        if reader := "cellranger.read_folder" if _is_matrix_folder(path) else _READERS.get(suffix):
             module, function = reader.split(".")
             with blaming(path):
                 contents = getattr(import_module(f"manyview.io.{module}"), function)(path, options)
@@ -181,5 +205,7 @@ def _combine(found: Contents, options: ReadOptions) -> MultiView:
         wanted += members
     views = {name: view for name, view in found.views.items() if not wanted or name in wanted or text}
     data = MultiView(views, labels=found.labels, text=text, categorical=categorical, match_ids=options.match_ids)
+    for table in found.metadata[::-1]:
+        data = data.with_metadata(table)
     data.parts, data.notes = found.parts, found.notes + data.notes
     return data.select(wanted).described() if wanted else data

@@ -1,73 +1,72 @@
-"""AnnData and MuData files, and results written into a copy of such an object."""
+"""AnnData and MuData, in HDF5 files and zarr folders."""
 
 import warnings
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
+import anndata
+import h5py
 import pandas as pd
 
+from manyview.data.conversion import split_by_feature_type
+from manyview.data.metadata import obs_tables
 from manyview.errors import InputError, some
 from manyview.io.contents import Contents, ReadOptions
 from manyview.io.limits import hdf5_bytes, require_room
 
-_ASSAYS = {"Gene Expression": "rna", "Antibody Capture": "adt", "Peaks": "atac"}
-
 
 def open_cells(path: Path) -> Any:
-    require_room(hdf5_bytes(path))
+    require_room(sum(file.stat().st_size for file in path.rglob("*")) if path.is_dir() else hdf5_bytes(path))
     with warnings.catch_warnings(action="ignore"):  # about old layouts and repeated gene names
-        if path.suffix.lower() == ".h5ad":
-            import anndata
-
-            return anndata.read_h5ad(path)
+        if path.suffix.lower() != ".h5mu" and not (path / "mod").is_dir():
+            return anndata.read_zarr(path) if path.is_dir() else anndata.read_h5ad(path)
         import mudata
 
-        return mudata.read_h5mu(path)
+        return mudata.read_zarr(path) if path.is_dir() else mudata.read_h5mu(path)
+
+
+def compression_of(path: Path) -> str | None:
+    with h5py.File(path, "r") as file:
+        found: str | None = file.visititems(lambda _, item: getattr(item, "compression", None))
+    return found if found in (None, "lzf") else "gzip"
 
 
 def read_cells(path: Path, options: ReadOptions) -> Contents:
-    """One view per AnnData or modality. Labels come from the `obs` column that `labels` names."""
+    """One view per AnnData, modality or feature type, and any layer or `obsm` entry that `views` names."""
     whole = open_cells(path)
-    views = dict(whole.mod) if hasattr(whole, "mod") else {path.stem: whole}
-    if options.layer is not None:
-        for name, cells in views.items():
-            if options.views and name not in options.views:
-                continue
-            if options.layer not in cells.layers:
-                raise InputError(
-                    f"{name} has no layer {options.layer!r}. Its layers are: {some(cells.layers) or 'none'}."
-                )
-            cells.X = cells.layers[options.layer]
-    found = (cells.obs[options.labels] for cells in (whole, *views.values()) if options.labels in cells.obs)
-    return Contents(views if hasattr(whole, "mod") else by_feature_type(path.stem, whole, options), next(found, None))
+    is_one = not hasattr(whole, "mod")
+    modalities = {path.stem: whole} if is_one else dict(whole.mod)
+    tables = obs_tables(whole, modalities)
+    views: dict[str, Any] = {}
+    for name, cells in modalities.items():
+        parts = {view: view.removeprefix(f"{name}.") for view in options.views if is_one or view.startswith(f"{name}.")}
+        views |= {view: _part(cells, part) for view, part in parts.items() if part in _parts(cells)}
+        layer = options.layers.get(name, options.layers.get(""))
+        if layer is not None and (not options.views or name in options.views or is_one):
+            if layer not in _parts(cells):
+                raise InputError(f"{name} has no layer {layer!r}. Its layers are: {some(_parts(cells)) or 'none'}.")
+            cells = _part(cells, layer)
+        views |= by_feature_type(name, cells, options) if is_one else {name: cells}
+    labels = next((table[options.labels] for table in (whole.obs, *tables) if options.labels in table), None)
+    return Contents(views, labels, metadata=tables)
+
+
+def _parts(cells: Any) -> list[str]:
+    return [*filter(None, cells.layers), *["raw"] * (cells.raw is not None), *cells.obsm]
+
+
+def _part(cells: Any, name: str) -> Any:
+    obs = cells.obs[[]]
+    if name in cells.layers:
+        return anndata.AnnData(cells.layers[name], obs, cells.var)
+    if name not in cells.obsm:
+        return anndata.AnnData(cells.raw.X, obs, cells.raw.var)
+    entry = cells.obsm[name]
+    return anndata.AnnData(entry) if isinstance(entry, pd.DataFrame) else anndata.AnnData(entry, obs)
 
 
 def by_feature_type(name: str, cells: Any, options: ReadOptions) -> dict[str, Any]:
     """A view for each kind of feature, unless a model was fitted on them as one."""
     types = cells.var.get("feature_types", pd.Series()).astype(str)
     as_one = any(types[types.index.isin(view)].nunique() > 1 for view in options.model_columns or ())
-    if types.nunique() < 2 or as_one or name in options.views:
-        return {name: cells}
-    return {_ASSAYS.get(kind, kind): cells[:, (types == kind).to_numpy()].copy() for kind in types.unique()}
-
-
-def annotate(cells: Any, model: Any, *, key: str = "manyview") -> Any:
-    """A copy of an AnnData or MuData with the fitted model's results, matched by `obs_names`.
-
-    The copy has `obs[key]`, `obs[key + "_confidence"]` and `obsm["X_" + key]`.
-    """
-    results = pd.DataFrame({"cluster": model.labels_.astype(str), "confidence": model.confidence_}, index=model.ids_)
-    if not cells.obs_names.isin(results.index).any():
-        raise InputError("The model was fitted on none of these cells. Use `assign` for new ones.")
-    copy, results = cells.copy(), results.reindex(cells.obs_names)
-    copy.obs[key] = pd.Categorical(results["cluster"], categories=list(map(str, range(model.n_clusters_))))
-    copy.obs[f"{key}_confidence"] = results["confidence"].to_numpy()
-    copy.obsm[f"X_{key}"] = pd.DataFrame(model.embedding_, index=model.ids_).reindex(cells.obs_names).to_numpy()
-    return copy
-
-
-def annotated_file(path: Path, model: Any) -> bytes:
-    with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        annotate(open_cells(path), model).write(copy := Path(folder, path.name.lower()))
-        return copy.read_bytes()
+    return {name: cells} if as_one or name in options.views else split_by_feature_type(cells) or {name: cells}

@@ -3,20 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from manyview.data.alignment import is_row_numbers
 from manyview.data.ids import Ids
-from manyview.data.multiview import MultiView
 from manyview.errors import InputError, blaming
 from manyview.io.arrangement import to_view
 from manyview.io.cells import NUMBER
 from manyview.io.choice import by_position, choose
 from manyview.io.contents import Contents, ReadOptions, free_name
-from manyview.io.labels import find_labels, parquet_cells, sheet_cells
+from manyview.io.labels import parquet_cells, sheet_cells
 from manyview.io.layout import Head
 from manyview.io.longform import widened
 from manyview.io.parquet import read_parquet
@@ -90,6 +88,8 @@ class TableSet:
             if options.labels in view:
                 found = view.pop(str(options.labels))
                 contents.labels = found if contents.labels is None else contents.labels.combine_first(found)
+            if options.batch in view:
+                contents.metadata.append(view.pop(str(options.batch)).to_frame())
             if view.shape[1]:
                 contents.views |= by_prefix(name, view, options) if options.split_prefix else {name: view}
         contents.notes += self._notes
@@ -109,16 +109,14 @@ class TableSet:
         self._opened.clear()
         return by_patterns(tables, options)
 
-    def labels(self, path: Path | None, column: str | None, data: MultiView) -> Any:
-        """The labels in that file or, without one, in the sheet that was set aside."""
-        options = replace(self._options, views=())
-        with blaming(path or f"Sheet {options.labels!r}"):
-            if path and path.suffix.lower() == ".parquet":
-                return find_labels(parquet_cells(path, options), column, data, options)
-            sheets = [self.label_sheet] if path is None else _open_sheets(path, options)
-            found = [sheet_cells(sheet) for sheet in sheets if sheet]
-            cells = next((one for one in found if column in list(one.iloc[0])), found[0])
-            return find_labels(cells, column, data, options)
+
+def open_annotations(path: Path, column: str | None, options: ReadOptions) -> pd.DataFrame:
+    """The cells of a file of labels or metadata as text; of a workbook, those of the sheet with that column."""
+    options = replace(options, views=())
+    if path.suffix.lower() == ".parquet":
+        return parquet_cells(path, options)
+    found = [sheet_cells(sheet) for sheet in _open_sheets(path, options)]
+    return next((one for one in found if column in list(one.iloc[0])), found[0])
 
 
 def _without_blank_rows(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:

@@ -27,8 +27,8 @@ from manyview.models.options import (
 )
 from manyview.models.problem import Problem, Solution
 from manyview.partition.scoring import modularity_on_own_graph
-from manyview.preprocessing.encoders import DEFAULT_RANK, LearnedView, learn_view, settle_pairwise
-from manyview.preprocessing.ordering import RowOrder, content_order, given_order
+from manyview.preprocessing.encoders import DEFAULT_RANK, learn_view, settle_pairwise
+from manyview.preprocessing.ordering import content_order, given_order
 from manyview.preprocessing.scaling import PAIRWISE
 
 Value = TypeVar("Value")
@@ -93,10 +93,12 @@ class MultiViewClusterer(ClusterMixin, _OutputContainer, BaseEstimator, ABC, aut
         self._check(len(order.rows), len(names))
         n_clusters = check_clusters(self.n_clusters, len(data), len(np.unique(order.rows)))
         device, rng = resolve_device(self.device, len(order.rows)), check_seed(self.random_state)
-        return Problem(data, order, self._learn_views(data, order, scalings), weights, n_clusters, device, rng)
+        views = thread_map(lambda name: learn_view(data, name, order.rows, scalings[name], self.max_rank), scalings)
+        return Problem(data, order, self._agree(views), weights, n_clusters, device, rng, self._agree)
 
-    def _learn_views(self, data: MultiView, order: RowOrder, scalings: dict[str, str]) -> list[LearnedView]:
-        return thread_map(lambda name: learn_view(data, name, order.rows, scalings[name], self.max_rank), scalings)
+    def _agree(self, learned: Value) -> Value:
+        """Where several processes fit one model, they must all use what the first has learned."""
+        return learned
 
     def _conclude(self, problem: Problem, solution: Solution) -> Conclusion:
         return conclude(problem, solution)

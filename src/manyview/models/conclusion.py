@@ -11,6 +11,7 @@ from manyview.graph.affinity import symmetric
 from manyview.graph.fusion import neighbour_count
 from manyview.inference.levels import Levels
 from manyview.inference.model import FittedModel
+from manyview.models.batches import batch_warnings
 from manyview.models.copies import with_copies_together
 from manyview.models.extension import fit_regression
 from manyview.models.groups import stored_groups
@@ -50,6 +51,7 @@ def conclude(problem: Problem, solution: Solution) -> Conclusion:
         solution.extension or fit_regression(fusion.encoded, groups, solution.embedding, len(order.rows)),
         fit_outliers(fusion.encoded, problem.encoders, solution.view_weights, groups, len(stored)),
         Levels(list(map(count, levels)), ancestors[:, stored], chosen, trust),
+        correction=problem.correction,
     )
     if len(problem.landmarks) == len(order.rows):
         results: list[Any] = [
@@ -71,7 +73,7 @@ def conclude(problem: Problem, solution: Solution) -> Conclusion:
         "n_clusters_scores_": {} if problem.asked else problem.tree.scores,
         "verdict_": verdict.word,
         "explanation_": verdict.reason,
-        "warnings_": verdict.warnings,
+        "warnings_": verdict.warnings + batch_warnings(problem.data, ancestors[chosen, finest]),
         "cluster_stability_": certain.stability[by_size] * trust,
         "view_support_": view_support(fusion.nearest.neighbours, solution.labels, len(by_size))[:, by_size],
         "view_agreement_": fusion.agreement.found,

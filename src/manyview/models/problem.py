@@ -1,5 +1,6 @@
 """What a method is given, and what it gives back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,8 +9,10 @@ from manyview._arrays import Floats, Ints, Sparse
 from manyview.data.multiview import MultiView
 from manyview.graph.fusion import Fusion
 from manyview.graph.landmarks import choose_landmarks
+from manyview.inference.batches import Correction
 from manyview.inference.encoding import EncodedViews, encode
 from manyview.inference.extension import Extension
+from manyview.models.batches import fit_correction
 from manyview.partition.tree import ClusterTree
 from manyview.preprocessing.encoders import LearnedView
 from manyview.preprocessing.ordering import RowOrder
@@ -32,12 +35,19 @@ class Problem:
         n_clusters: int | None,
         device: str,
         rng: np.random.Generator,
+        agree: Callable[[Correction], Correction],
     ):
         self.data, self.order, self.asked = data, order, n_clusters
         # Apart, so that asking for the number of clusters that was chosen gives the same fit.
         self.rng, tree_rng = rng.spawn(2)
         self.encoders = [view.encoder for view in views]
         self.pool: EncodedViews = encode(self.encoders, data, order.rows[:_POOL_ROWS])
+        self.correction = None
+        if data.batch is not None:
+            batches = data.batch[order.rows[:_POOL_ROWS]]
+            self.correction = agree(fit_correction(self.pool, batches, weights, self.rng))
+            covering, positions = self.correction.covering(batches, self.pool.take)
+            covering(self.pool, positions)
         self.landmarks = choose_landmarks(self.pool, self.rng) if order.by_content else np.arange(len(self.pool))
         self.fusion = Fusion(self.pool.take(self.landmarks), views, weights, device)
         self.tree = ClusterTree(self.fusion, tree_rng)

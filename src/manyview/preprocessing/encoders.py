@@ -13,6 +13,7 @@ from manyview.data.multiview import MultiView
 from manyview.errors import InputError
 from manyview.inference.encoding import ViewEncoder
 from manyview.inference.steps import Step, dense_copy, scale_to_single
+from manyview.preprocessing.assays import named_assay
 from manyview.preprocessing.pairwise import own_columns, pairwise_axes, pairwise_kind
 from manyview.preprocessing.pca import DENSE_FROM, principal_axes
 from manyview.preprocessing.recognition import choose_scaling
@@ -27,7 +28,9 @@ _VALLEY_AXES = 3  # groups far enough apart to leave a valley also make their ax
 _GRAIN_ROWS = 256  # enough to see whether a column holds whole numbers
 _GRAIN_COLUMNS = 1024  # among more, no single step shows in the distances
 _COARSE_BELOW = 4  # standard deviation; wider columns have too many values for their steps to look like gaps
-_ABSENT_IF = dict.fromkeys(("tfidf", "counts", "histogram", "unit"), "no_values") | {"graph": "no_components"}
+_ABSENT_IF = dict.fromkeys(
+    ("tfidf", "counts", "rna", "antibody", "peaks", "intensity", "histogram", "unit"), "no_values"
+) | {"graph": "no_components"}
 
 
 class LearnedView(NamedTuple):
@@ -46,8 +49,9 @@ def scaling_of(data: MultiView, name: str, order: Ints) -> str:
     if name in data.expansions:
         return data.expansions[name].scaling
     view, rows = data.views[name], order[data.present[name][order]]
+    assay = named_assay(data.feature_types.get(name, name), data.columns.get(name))
     size = min(_sample_size(view.shape[1]) // 4, max(2 * _SAMPLE_CELLS // view.shape[1], _FEWEST_ROWS))
-    return choose_scaling(view[rows[:size]]) if len(rows) else "standard"
+    return choose_scaling(view[rows[:size]], assay) if len(rows) else "standard"
 
 
 def learn_view(data: MultiView, name: str, order: Ints, scaling: str, max_rank: int | None) -> LearnedView:
@@ -78,7 +82,7 @@ def learn_view(data: MultiView, name: str, order: Ints, scaling: str, max_rank: 
         if any(deepest_valley(axis).significance >= SIGNIFICANT for axis in (scaled @ axes[:, :_VALLEY_AXES]).T):
             structure = 1.0
     if axes.shape[1] == 0:
-        axes = np.zeros((view.shape[1], 1), dtype=np.float32)
+        axes = np.zeros((len(axes), 1), dtype=np.float32)
         grain = axes[:0]
     columns = None if names is None else list(map(str, names))
     encoder = ViewEncoder(
@@ -116,7 +120,7 @@ def _fit_axes(scaled: Matrix, rank: int) -> tuple[Floats, float]:
 
 def sample_rows(view: Matrix, rows: Ints, scaling: str) -> Ints:
     """As many of the first rows as are needed to learn about the view."""
-    row_cells = _count_nonzero(view) / max(len(rows), 1) if scaling in ("tfidf", "unit") else view.shape[1]
+    row_cells = _count_nonzero(view) / max(len(rows), 1) if scaling in ("tfidf", "peaks", "unit") else view.shape[1]
     return rows[: _sample_size(row_cells)]
 
 

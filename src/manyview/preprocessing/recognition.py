@@ -5,6 +5,7 @@ from scipy import sparse
 
 from manyview._arrays import Floats, Matrix
 from manyview.inference.steps import dense_copy
+from manyview.preprocessing.assays import assay_scaling
 from manyview.preprocessing.extremes import without_extremes
 from manyview.preprocessing.valleys import within_mode_variances
 
@@ -16,10 +17,12 @@ _PROBED_CELLS, _FEWEST_PROBED_ROWS = 2**17, 150  # gaps wide enough to matter sh
 _ALIKE = 2.0  # spreads within this factor can hardly be in different units
 
 
-def choose_scaling(rows: Matrix) -> str:
-    """Name the scaling that suits these values."""
+def choose_scaling(rows: Matrix, assay: str | None = None) -> str:
+    """Name the scaling that suits these values. `assay` is what their names suggest."""
     cells = rows.data if sparse.issparse(rows) else rows
     values = cells[np.abs(cells) > 0] if cells.dtype.kind == "f" else cells[cells != 0]
+    if found := assay_scaling(rows, values, assay):
+        return "histogram" if found == "counts" and _have_one_total(rows) else found
     density = values.size / (rows.shape[0] * rows.shape[1])
     few_ticks = density >= _CHECKLIST_FROM and values.size < _FEWEST_WORDS * rows.shape[0]
     if (few_ticks or density >= _SPARSE_BELOW) and (values == 1).all():
@@ -32,16 +35,21 @@ def choose_scaling(rows: Matrix) -> str:
         return "centred"
     if values.min() < 0:
         return "standard"
-    totals = filled.sum(axis=1)
-    totals = totals[totals > 0]
-    # Measurements far from zero have steady totals too, but no steadier than their columns.
-    if totals.std() < min(0.01 * totals.mean(), 0.2 * np.sqrt(filled.var(axis=0).sum())):
+    if _have_one_total(filled):
         return "histogram"
     whole = np.mean(values % 1 == 0) > 0.5  # reads that fit several genes leave some fractions
     # A table of ages and incomes has a long tail too, but its row totals are one or two columns.
-    spread_out = ((filled.sum(axis=0) / totals.sum()) ** 2).sum() < 0.2
+    spread_out = ((filled.sum(axis=0) / filled.sum()) ** 2).sum() < 0.2
     long_tail = whole and (values < filled.max() / 50).mean() > 0.5
     return "counts" if long_tail and spread_out else "standard"
+
+
+def _have_one_total(rows: Matrix) -> bool:
+    totals = rows.sum(axis=1, dtype=float)
+    if not (totals := totals[totals > 0]).size or totals.std() >= 0.01 * totals.mean():
+        return False
+    # Measurements far from zero have steady totals too, but no steadier than their columns.
+    return bool(totals.std() < 0.2 * np.sqrt(np.nansum(dense_copy(rows).var(axis=0))))
 
 
 def _share_bounds_or_fall(values: Floats) -> bool:

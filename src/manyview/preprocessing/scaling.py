@@ -1,14 +1,20 @@
 """Learn the steps of a scaling."""
 
 import numpy as np
+from scipy import sparse
 
 from manyview._arrays import TINY, Floats, Ints, Matrix
-from manyview.inference.steps import Step, apply, dense_copy
+from manyview.inference.steps import Step, apply, dense_copy, scale
+from manyview.preprocessing.assays import variable_genes
 from manyview.preprocessing.extremes import without_extremes
 
 SCALINGS = {
     "tfidf": "word counts: log, inverse document frequency, unit rows",
     "counts": "sequencing counts: equal depth, log, z-score",
+    "rna": "RNA counts: equal depth, log, the most variable genes, Pareto scaling",
+    "antibody": "antibody counts: centred log ratio",
+    "peaks": "chromatin peaks: open or not, inverse document frequency, unit rows",
+    "intensity": "intensities, where zero is not detected: equal totals, log, z-score",
     "histogram": "histograms: square root of shares, z-score",
     "standard": "measurements: z-score",
     "centred": "columns in one unit, such as pixels or ticks: centred only",
@@ -18,6 +24,14 @@ SCALINGS = {
     "graph": "precomputed graph: smooth eigenvectors",
     "kernel": "precomputed kernel: kernel principal components",
     "distance": "precomputed distances: classical scaling",
+}
+SCALES = {  # what `row_steps` leave of the values
+    **dict.fromkeys(("counts", "rna"), "log(1 + counts at the median depth)"),
+    **dict.fromkeys(("tfidf", "peaks"), "log(1 + counts)"),
+    "antibody": "centred log ratio",
+    "intensity": "log(1 + intensity over the detection limit, at the median total)",
+    "histogram": "square root of the share",
+    "sample": "z-score within the sample",
 }
 PAIRWISE = ("graph", "kernel", "distance")
 _Z_LIMIT = 4.0  # a rare value, such as ink in an image's corner, must not outweigh a whole row
@@ -38,22 +52,39 @@ def fit_scaling(rows: Matrix, kind: str) -> list[Step]:
         case "tfidf":
             rarity = 1 + np.log((1 + rows.shape[0]) / (1 + (abs(rows) > 0).sum(axis=0)))
             return [fill, Step("positive_part"), Step("log1p"), Step("multiply", factors=rarity), Step("unit_rows")]
-    values = dense_copy(rows)
-    within_rows = _row_steps(values, kind)
-    values = apply(within_rows, values) if within_rows else without_extremes(values)
+        case "peaks":
+            return [fill, Step("clip", limit=1.0), *fit_scaling(rows, "tfidf")[1:]]
+    first = row_steps(rows, kind)
+    if kind == "rna":
+        logs = scale(first, rows)
+        first.append(Step("take_columns", columns=variable_genes(logs), width=rows.shape[1]))
+        values = first[-1](logs).toarray()
+    else:
+        values = apply(first, dense_copy(rows)) if first else without_extremes(dense_copy(rows))
     centre, factors = _column_statistics(values, kind)
-    clip = [] if kind in ("sample", *PAIRWISE) else [Step("clip", limit=_Z_LIMIT)]
-    return [*within_rows, Step("add", offsets=-centre), Step("multiply", factors=factors), *clip, fill]
+    clip = [] if kind in ("sample", "rna", *PAIRWISE) else [Step("clip", limit=_Z_LIMIT)]
+    return [*first, Step("add", offsets=-centre), Step("multiply", factors=factors), *clip, fill]
 
 
-def _row_steps(values: Floats, kind: str) -> list[Step]:
+def row_steps(rows: Matrix, kind: str) -> list[Step]:
     """Remove what belongs to a row as a whole, such as its total, and damp large counts."""
+    fill, positive, log = Step("fill_gaps"), Step("positive_part"), Step("log1p")
     match kind:
-        case "counts":
-            depth = max(float(np.median(np.nansum(values, axis=1))), 1.0)
-            return [Step("positive_part"), Step("set_row_total", total=depth), Step("log1p")]
+        case "counts" | "rna" | "intensity":
+            totals = (
+                fill(rows.astype(float)).sum(axis=1) if sparse.issparse(rows) else np.nansum(rows, axis=1, dtype=float)
+            )
+            depth = float(np.median(totals))
+            depth = depth / _detection_limit(rows) if kind == "intensity" else depth
+            return [*[fill] * (kind == "rna"), positive, Step("set_row_total", total=max(depth, 1.0)), log]
+        case "antibody":
+            return [positive, log, Step("centre_rows")]
+        case "tfidf" | "peaks":
+            return [fill, positive, log]
+        case "unit":
+            return [fill]
         case "histogram":
-            return [Step("positive_part"), Step("set_row_total", total=1.0), Step("power", exponent=0.5)]
+            return [positive, Step("set_row_total", total=1.0), Step("power", exponent=0.5)]
         case "sample":
             return [Step("centre_rows"), Step("unit_row_variance")]
         case "kernel":
@@ -61,6 +92,12 @@ def _row_steps(values: Floats, kind: str) -> list[Step]:
         case "distance":
             return [Step("power", exponent=2.0), Step("multiply", factors=-0.5), Step("centre_rows")]
     return []
+
+
+def _detection_limit(rows: Matrix) -> float:
+    """With values in this unit, log(1 + x) puts a zero just below the lowest that were detected."""
+    cells = rows.data if sparse.issparse(rows) else rows
+    return float(np.quantile(detected, 0.01)) if (detected := cells[cells > 0]).size else 1.0
 
 
 def _column_statistics(values: Floats, kind: str) -> tuple[Floats, Floats]:
@@ -75,7 +112,9 @@ def _column_statistics(values: Floats, kind: str) -> tuple[Floats, Floats]:
     spread[spread <= TINY * np.abs(mean)] = 0  # a constant column still shows rounding error
     centre = mean if kind in PAIRWISE else _blurred(mean, spread, known)
     varies, spread = spread > 0, np.hypot(spread, centre - mean)
-    if kind in ("centred", *PAIRWISE):
+    if kind == "rna":  # z-scores would raise the noise of rare genes to the size of markers
+        spread = np.sqrt(spread)
+    if kind in ("centred", "antibody", *PAIRWISE):
         spread[:] = spread[varies].max(initial=0)
     if kind == "sample":
         spread[:] = 1

@@ -9,6 +9,7 @@ import pandas as pd
 from manyview._arrays import Ints
 from manyview.data.multiview import Views, as_multiview
 from manyview.errors import InputError
+from manyview.report.covariates import covariate_table, survival_analysis
 from manyview.report.features import distinctive_features
 from manyview.report.layout import map_points
 from manyview.report.summary import summarise
@@ -21,21 +22,42 @@ _MOST_CLASSES = 60  # rows of a table that can still be read
 class Findings:
     """A fitted model with the data it was fitted on. Each table is made on first use."""
 
-    def __init__(self, model: Any, views: Views):
+    def __init__(self, model: Any, views: Views, survival: tuple[str, str] | None = None):
         if not hasattr(model, "to_frame"):
             raise InputError("A report needs the estimator that was fitted. A loaded model holds no samples.")
         self.model, self.data = model, as_multiview(views)
         self.samples: pd.DataFrame = model.to_frame()
         if not np.array_equal(self.data.ids, model.ids_) or list(self.data.views) != model.view_names_:
             raise InputError("A report needs the data that the model was fitted on, in the same order.")
+        self._outcome = survival or ()
+        self.survival = survival and survival_analysis(self.data.metadata, *survival, model.labels_)
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        return summarise(self.model, self.data)
+        tests = self.covariates.drop_duplicates("column")[["column", "test", "p_adjusted"]]
+        return summarise(self.model, self.data) | {
+            "covariates": tests.rename(columns={"p_adjusted": "p"}).to_dict("records")
+        }
 
     @cached_property
-    def features(self) -> pd.DataFrame:
+    def covariates(self) -> pd.DataFrame:
+        """Each column of the metadata by cluster, with a test. The most telling column comes first."""
+        metadata = self.data.metadata.drop(columns=list(self._outcome))
+        return covariate_table(metadata, self.model.labels_, self.survival)
+
+    @cached_property
+    def _features(self) -> dict[int, pd.DataFrame]:
         return distinctive_features(self.model, self.data)
+
+    @property
+    def features_by_level(self) -> pd.DataFrame:
+        """As `features`, for every level."""
+        tables = {level: table for level, table in self._features.items() if len(table)} or self._features
+        return pd.concat(tables, names=["level"]).reset_index(level=0).reset_index(drop=True)
+
+    @property
+    def features(self) -> pd.DataFrame:
+        return self._features[self.model.n_clusters_]
 
     @cached_property
     def _shown(self) -> Ints:

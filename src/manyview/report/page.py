@@ -23,11 +23,14 @@ _MOST_CLUSTERS_LISTED = 200  # nobody reads more; labels.csv has them all
 class Report(Findings):
     """What was read, what was found and how sure it is. Shows itself in a notebook; `save` writes the page.
 
-    Its tables are attributes: `summary`, `map`, `features` and `confusion`. `manyview.plots` draws them.
+    Its tables are attributes: `summary`, `map`, `features`, `features_by_level`, `covariates`, `survival` and
+    `confusion`. `manyview.plots` draws them. `survival` names the metadata's columns of times and of events.
     """
 
-    def __init__(self, model: Any, views: Views, *, command: str | None = None):
-        super().__init__(model, views)
+    def __init__(
+        self, model: Any, views: Views, *, survival: tuple[str, str] | None = None, command: str | None = None
+    ):
+        super().__init__(model, views, survival)
         self.command = command or f"mv.{model!r}.fit(views)"
 
     def html(self) -> str:
@@ -44,8 +47,18 @@ class Report(Findings):
             features={cluster: rows.to_dict("records") for cluster, rows in shown.groupby("cluster")},
             examples=self.examples(),
             curves={name: (values, _polyline(values)) for name, values in self.convergence.items()},
+            covariates=self._covariate_tables(),
+            survival=self.survival and _survival_lines(self.survival.curves),
             points=self._points(),
         )
+
+    def _covariate_tables(self) -> list[tuple[Any, pd.DataFrame]]:
+        """For each column, its test and its measures by cluster."""
+        shown = self.covariates[self.covariates["cluster"] < _MOST_CLUSTERS_LISTED]
+        return [
+            (rows.iloc[0], rows.pivot(index="measure", columns="cluster", values="value").loc[rows["measure"].unique()])
+            for _, rows in shown.groupby("column", sort=False)
+        ]
 
     def _points(self) -> dict[str, Any]:
         table = self.map
@@ -67,6 +80,18 @@ class Report(Findings):
     def _repr_html_(self) -> str:
         frame = 'sandbox="allow-scripts" style="width:100%;height:48rem;border:0"'
         return f'<div><iframe {frame} srcdoc="{escape(self.html())}"></iframe></div>'
+
+
+def _survival_lines(curves: pd.DataFrame) -> dict[str, Any]:
+    """Each cluster's staircase in a box of 500 by 240, and the last time."""
+    last = float(curves["time"].max()) or 1.0
+    steps = curves.assign(
+        step=[f"H{500 * t / last:.1f}V{240 * (1 - s):.1f}" for t, s in curves[["time", "survival"]].to_numpy()]
+    )
+    return {
+        "paths": {cluster: "M0 0" + "".join(own) for cluster, own in steps.groupby("cluster")["step"]},
+        "last": last,
+    }
 
 
 def _polyline(values: list[float]) -> str:

@@ -6,14 +6,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from manyview.data.multiview import MultiView
+from manyview.data.multiview import MultiView, Views, as_multiview
 from manyview.preprocessing.encoders import scaling_of
 from manyview.preprocessing.ordering import content_order
 from manyview.preprocessing.pairwise import pairwise_kind
 
 
-def describe(data: MultiView, scalings: dict[str, str] | None = None) -> dict[str, Any]:
+def describe(data: Views, scalings: dict[str, str] | None = None) -> dict[str, Any]:
     """How the input was understood. Without `scalings`, they are the ones that a fit would choose."""
+    data = as_multiview(data)
     if scalings is None:
         order = content_order(data).rows
         scalings = {name: pairwise_kind(data, name) or scaling_of(data, name, order) for name in data.views}
@@ -40,6 +41,7 @@ def describe(data: MultiView, scalings: dict[str, str] | None = None) -> dict[st
         "labelled": len(labels),
         "classes": labels.nunique(),
         "parts": parts,
+        "batches": 0 if data.batch is None else len(set(data.batch)),
         "views": views,
         "notes": data.notes,
     }

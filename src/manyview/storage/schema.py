@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from manyview.data.expansion import Expansion
+from manyview.inference.batches import Correction
 from manyview.inference.encoding import ViewEncoder
 from manyview.inference.extension import Extension, NearestCentroid, Regression
 from manyview.inference.levels import Levels
@@ -22,6 +23,7 @@ _OUTLIERS: dict[str, tuple[type[Outliers], tuple[str, ...]]] = {
     "distances": (Distances, ("means", "usual", "covariance", "limit", "shortest")),
     "ellipsoids": (Ellipsoids, ("means", "precisions", "widths")),
 }
+_CORRECTION = ("names", "weights", "means", "shifts", "log_priors", "sizes")
 _SETTINGS = {"recipe": Recipe, "schedule": Schedule}
 
 
@@ -54,6 +56,7 @@ def write(model: Any) -> dict[str, Any]:
         "views": views,
         "readout": _write_readout(extension),
         "outliers": _write_outliers(model.outliers),
+        "batches": model.correction and {key: getattr(model.correction, key) for key in _CORRECTION},
         "levels": {
             "counts": levels.counts,
             "clusters": levels.clusters,
@@ -77,6 +80,7 @@ def read(tree: dict[str, Any]) -> FittedModel | SearchIndex:
         tree["method"],
         {name: _read_value(value) for name, value in tree["options"].items()},
         record | {"labels_": record["ancestors_"][levels.chosen, record["finest_"]]},
+        tree.get("batches") and Correction(*(tree["batches"][key] for key in _CORRECTION)),
     )
     if "gallery" not in tree:
         return model

@@ -5,13 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from manyview._checks import check_amount, check_choice, check_count
-from manyview.data.multiview import MultiView
-from manyview.models.base import MultiViewClusterer, estimator
+from manyview.models.base import MultiViewClusterer, Value, estimator
 from manyview.models.conclusion import Conclusion, adopt
 from manyview.models.mvlnet.recipe import PRESETS, Recipe, paper_options
 from manyview.models.problem import Problem, Solution
-from manyview.preprocessing.encoders import LearnedView
-from manyview.preprocessing.ordering import RowOrder
 
 if TYPE_CHECKING:
     from manyview.models.mvlnet.ranks import Ranks
@@ -105,8 +102,8 @@ class MvLNet(MultiViewClusterer):
 
         return Ranks(self.distributed)
 
-    def _learn_views(self, data: MultiView, order: RowOrder, scalings: dict[str, str]) -> list[LearnedView]:
-        return self._ranks().first(super()._learn_views(data, order, scalings))
+    def _agree(self, learned: Value) -> Value:
+        return self._ranks().first(learned)
 
     def _conclude(self, problem: Problem, solution: Solution) -> Conclusion:
         found = super()._conclude(problem, solution)
