@@ -185,25 +185,39 @@ def _f1(table):
     return (2 * table[1] / (table[1].sum() + table.sum(axis=0))).max()
 
 
-def large():
-    """Poisson draws around real cells, with 26,000 more genes that are seldom seen."""
-    cells, rng, blocks = load("pbmc10k_cite", 0), np.random.default_rng(0), []
-    picked = rng.integers(cells.n_obs, size=500_000)
-    for rows in np.array_split(picked, 100):
-        block = sparse.csr_array(cells["rna"].X[rows])
-        block.data = rng.poisson(block.data * 1.5).astype(np.float32)
-        rare = sparse.random_array((len(rows), 26_000), density=0.015, format="csr", dtype=np.float32, rng=rng)
-        blocks.append(sparse.hstack([block, rare.ceil()], format="csr"))
-        blocks[-1].eliminate_zeros()
-    counts = sparse.vstack(blocks, format="csr")
-    del blocks
-    data = mv.MultiView({"rna": counts}, batch=rng.integers(4, size=len(picked)))
-    model, seconds = timed(mv.AutoCluster().fit, data)
-    row = {"millions of counts": counts.nnz / 1e6, "seconds": seconds, "peak GB": resource.getrusage(0).ru_maxrss / 1e6}
-    show(
-        "500,000 x 30,000",
-        {"ours": row | {"NMI": score(cells.obs["cell_type"].to_numpy(str)[picked], model.labels_, "nmi")}},
+def _generate(n_cells, rng):
+    """Each cell is a Poisson draw around the mean of eight real ones of one type, with 26,000 more rare genes."""
+    cells = load("pbmc10k_cite", 0)
+    order = np.argsort(types := cells.obs["cell_type"].to_numpy(str))
+    real, (_, starts, sizes) = sparse.csr_array(cells["rna"].X)[order], np.unique(types[order], True, False, True)
+    labels = rng.choice(len(sizes), n_cells, p=sizes / sizes.sum())
+    # Filled in place, as stacking blocks would take more memory than the fit does.
+    values, columns, ends = (
+        np.empty(720 * n_cells + 10**7, np.float32),
+        np.empty(720 * n_cells + 10**7, np.int32),
+        [[0]],
     )
+    for own in np.array_split(labels, n_cells // 5000):
+        block = sum(real[starts[own] + rng.integers(sizes[own])] for _ in range(8))
+        block.data = rng.poisson(block.data / 8).astype(np.float32)
+        rare = sparse.random_array((len(own), 26_000), density=0.012, format="csr", dtype=np.float32, rng=rng)
+        block = sparse.hstack([block, rare.ceil()], format="csr")
+        block.eliminate_zeros()
+        part = slice(ends[-1][-1], ends[-1][-1] + block.nnz)
+        values[part], columns[part] = block.data, block.indices
+        ends.append(part.start + block.indptr[1:])
+    ends = np.concatenate(ends).astype(np.int32)
+    return sparse.csr_array((values[: ends[-1]], columns[: ends[-1]], ends), (n_cells, 30_000)), labels
+
+
+def large():
+    counts, labels = _generate(500_000, rng := np.random.default_rng(0))
+    data = mv.MultiView({"rna": counts}, batch=rng.integers(4, size=len(labels)))
+    model, seconds = timed(mv.AutoCluster().fit, data)
+    row = {"millions of counts": counts.nnz / 1e6, "seconds": seconds, "NMI": score(labels, model.labels_, "nmi")}
+    row["seconds for markers and the page"] = timed(mv.Report(model, data).html)[1]
+    row["peak GB"] = resource.getrusage(0).ru_maxrss / 1e6
+    show("500,000 cells x 30,000 genes, in four batches; the peak includes the input", {"ours": row})
 
 
 if __name__ == "__main__":

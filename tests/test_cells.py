@@ -42,6 +42,8 @@ def test_rna_is_recognised_at_any_density_and_with_a_few_fractions(depth):
     values = counts(depth=depth)[0].astype(float)
     values.data[::100] += 0.5
     assert scaling(values) == scaling(values.toarray()) == "rna"
+    logs = np.log1p(1e4 * values / values.sum(axis=1)[:, None]).tocsr()
+    assert depth > 1 or scaling(logs) == scaling(logs[:, :900], "rna") == "log_rna"
 
 
 def test_assays_are_recognised_from_names_and_values():

@@ -221,8 +221,8 @@ def modelling(default_method: str) -> Callable[[Command], Command]:
                 metavar="[VIEW=]KIND",
                 multiple=True,
                 callback=_pairs,
-                help="tfidf, counts, rna, antibody, peaks, intensity, histogram, standard, centred, sample, unit or "
-                "none; graph, kernel or distance if precomputed.",
+                help="tfidf, counts, rna, log_rna, antibody, peaks, intensity, histogram, standard, centred, sample, "
+                "unit or none; graph, kernel or distance if precomputed.",
             ),
             click.option(
                 "--view-weight",

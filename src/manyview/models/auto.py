@@ -21,9 +21,9 @@ class AutoCluster(MultiViewClusterer):
         How much each view counts. By default they count alike, apart from noise, very narrow views and copies.
         Views that a dict leaves out get 1.
     scaling : str, list or dict
-        For all views or for each: "auto", "tfidf", "counts", "rna", "antibody", "peaks", "intensity", "histogram",
-        "standard", "centred", "sample", "unit" or "none"; or "graph", "kernel" or "distance" for a precomputed
-        square matrix.
+        For all views or for each: "auto", "tfidf", "counts", "rna", "log_rna", "antibody", "peaks", "intensity",
+        "histogram", "standard", "centred", "sample", "unit" or "none"; or "graph", "kernel" or "distance" for a
+        precomputed square matrix.
     max_rank : int or None
         Each scaled view is compressed to at most this many principal axes. None keeps all.
     device : str

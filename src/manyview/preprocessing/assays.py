@@ -20,6 +20,7 @@ _BY_COLUMNS = {
     "peaks": r"chr\w+[:_-]\d+[_-]\d+",
     "rna": r"ens[a-z]*g\d{6}.*",
 }
+_LARGEST_LOG = 20  # of a million, to base 2
 _PROBED = 200  # names
 _LARGE_COUNT, _HEAVY = 10, 0.2  # of all counts in RNA are in cells that large, and of those in texts fewer
 _FEWEST_FEATURES, _GENES_FROM = 10, 500  # fewer columns are a table of measurements; more are no panel of markers
@@ -48,12 +49,22 @@ def assay_scaling(rows: Matrix, values: Floats, named: str | None) -> str | None
     are_counts = np.mean(values % 1 == 0) > 0.5 and (values.min() < _LARGE_COUNT or named in ("rna", "antibody"))
     if are_counts and named in ("rna", "antibody", "peaks") and (values.max() > _LARGE_COUNT or named == "peaks"):
         return "counts" if named == "rna" and width < _GENES_FROM else named
+    if not are_counts and width >= _GENES_FROM and values.max() < _LARGEST_LOG and _are_logs(rows, values, named):
+        return "log_rna"
     if named == "words" or values[values >= _LARGE_COUNT].sum() < _HEAVY * values.sum() or not _skewed(rows):
         return None
     if are_counts:
         return "rna" if width >= _GENES_FROM else "counts"
     low, high = np.quantile(values[:: 1 + len(values) // 2**16], [0.05, 0.95])
     return "intensity" if high > 30 * low and width >= 5 * _FEWEST_FEATURES else None
+
+
+def _are_logs(rows: Matrix, values: Floats, named: str | None) -> bool:
+    """Of sparse counts at equal depth. That shows in their totals, unless genes were dropped afterwards."""
+    if values.size > rows.shape[0] * rows.shape[1] / 2 or values.max() < 1.5:
+        return False
+    totals = np.expm1(sparse.csr_array(rows)).sum(axis=1)
+    return named == "rna" or bool(totals.std() < 0.01 * totals.mean())
 
 
 def _skewed(rows: Matrix) -> bool:

@@ -29,7 +29,7 @@ _GRAIN_ROWS = 256  # enough to see whether a column holds whole numbers
 _GRAIN_COLUMNS = 1024  # among more, no single step shows in the distances
 _COARSE_BELOW = 4  # standard deviation; wider columns have too many values for their steps to look like gaps
 _ABSENT_IF = dict.fromkeys(
-    ("tfidf", "counts", "rna", "antibody", "peaks", "intensity", "histogram", "unit"), "no_values"
+    ("tfidf", "counts", "rna", "log_rna", "antibody", "peaks", "intensity", "histogram", "unit"), "no_values"
 ) | {"graph": "no_components"}
 
 

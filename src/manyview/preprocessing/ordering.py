@@ -58,9 +58,14 @@ def content_order(data: MultiView, pairwise: Collection[str] = ()) -> RowOrder:
 
 def _row_hashes(view: Matrix, keys: NDArray[np.uint64]) -> Any:
     """Integer sums are exact and zeros add nothing, so dense and sparse storage give the same hash."""
-    if sparse.issparse(view):
-        return sparse.csr_array((_bits(view.data), view.indices, view.indptr), shape=view.shape) @ keys
-    return np.concatenate(thread_map(lambda rows: _bits(view[rows]) @ keys, row_blocks(*view.shape)))
+
+    def hashed(rows: slice) -> Any:
+        if not sparse.issparse(block := view[rows]):
+            return _bits(block) @ keys
+        return sparse.csr_array((_bits(block.data), block.indices, block.indptr), shape=block.shape) @ keys
+
+    width = view.nnz // view.shape[0] if sparse.issparse(view) else view.shape[1]
+    return np.concatenate(thread_map(hashed, row_blocks(view.shape[0], width)))
 
 
 def _bits(values: NDArray[Any]) -> NDArray[np.uint64]:

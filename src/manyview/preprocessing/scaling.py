@@ -12,6 +12,7 @@ SCALINGS = {
     "tfidf": "word counts: log, inverse document frequency, unit rows",
     "counts": "sequencing counts: equal depth, log, z-score",
     "rna": "RNA counts: equal depth, log, the most variable genes, Pareto scaling",
+    "log_rna": "logs of RNA counts: the most variable genes, Pareto scaling",
     "antibody": "antibody counts: centred log ratio",
     "peaks": "chromatin peaks: open or not, inverse document frequency, unit rows",
     "intensity": "intensities, where zero is not detected: equal totals, log, z-score",
@@ -34,6 +35,7 @@ SCALES = {  # what `row_steps` leave of the values
     "sample": "z-score within the sample",
 }
 PAIRWISE = ("graph", "kernel", "distance")
+_RNA = ("rna", "log_rna")
 _Z_LIMIT = 4.0  # a rare value, such as ink in an image's corner, must not outweigh a whole row
 
 
@@ -55,14 +57,14 @@ def fit_scaling(rows: Matrix, kind: str) -> list[Step]:
         case "peaks":
             return [fill, Step("clip", limit=1.0), *fit_scaling(rows, "tfidf")[1:]]
     first = row_steps(rows, kind)
-    if kind == "rna":
+    if kind in _RNA:
         logs = scale(first, rows)
         first.append(Step("take_columns", columns=variable_genes(logs), width=rows.shape[1]))
         values = first[-1](logs).toarray()
     else:
         values = apply(first, dense_copy(rows)) if first else without_extremes(dense_copy(rows))
     centre, factors = _column_statistics(values, kind)
-    clip = [] if kind in ("sample", "rna", *PAIRWISE) else [Step("clip", limit=_Z_LIMIT)]
+    clip = [] if kind in ("sample", *_RNA, *PAIRWISE) else [Step("clip", limit=_Z_LIMIT)]
     return [*first, Step("add", offsets=-centre), Step("multiply", factors=factors), *clip, fill]
 
 
@@ -81,7 +83,7 @@ def row_steps(rows: Matrix, kind: str) -> list[Step]:
             return [positive, log, Step("centre_rows")]
         case "tfidf" | "peaks":
             return [fill, positive, log]
-        case "unit":
+        case "unit" | "log_rna":
             return [fill]
         case "histogram":
             return [positive, Step("set_row_total", total=1.0), Step("power", exponent=0.5)]
@@ -112,7 +114,7 @@ def _column_statistics(values: Floats, kind: str) -> tuple[Floats, Floats]:
     spread[spread <= TINY * np.abs(mean)] = 0  # a constant column still shows rounding error
     centre = mean if kind in PAIRWISE else _blurred(mean, spread, known)
     varies, spread = spread > 0, np.hypot(spread, centre - mean)
-    if kind == "rna":  # z-scores would raise the noise of rare genes to the size of markers
+    if kind in _RNA:  # z-scores would raise the noise of rare genes to the size of markers
         spread = np.sqrt(spread)
     if kind in ("centred", "antibody", *PAIRWISE):
         spread[:] = spread[varies].max(initial=0)

@@ -13,6 +13,7 @@ from manyview.errors import InputError, some
 COLUMNS = ["column", "test", "p_value", "p_adjusted", "cluster", "measure", "value"]
 _MOST_CODES, _MOST_CATEGORIES = 5, 60  # so few numbers are categories; more words are names or remarks
 _SHUFFLES, _LEAST_EXPECTED = 9999, 5  # the chi-squared distribution fits badly where a cell expects fewer
+_QUARTILES = {"lower quartile": 0.25, "median": 0.5, "upper quartile": 0.75}
 _EVENTS = {"1", "true", "yes", "dead", "deceased", "died", "event"}
 _CENSORED = {"0", "false", "no", "alive", "living", "censored"}
 
@@ -51,8 +52,8 @@ def _association(column: "pd.Series[Any]", labels: Ints) -> tuple[str, float, pd
     numbers = pd.to_numeric(column.astype(object), errors="coerce")
     if n_values > _MOST_CODES and numbers.notna().all() and column.dtype != "category":
         groups = numbers.astype(float).groupby(labels)
-        table = groups.describe()[["count", "25%", "50%", "75%"]]
-        table = table.set_axis(["samples", "lower quartile", "median", "upper quartile"], axis=1)
+        quartiles = {name: groups.quantile(share) for name, share in _QUARTILES.items()}
+        table = pd.DataFrame({"samples": groups.size()} | quartiles)
         return "Kruskal-Wallis", float(stats.kruskal(*(group for _, group in groups)).pvalue), table
     if n_values > min(_MOST_CATEGORIES, len(column) / 2):
         return None

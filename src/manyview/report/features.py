@@ -19,7 +19,7 @@ COLUMNS = [
     "share_outside", "auc", "scale",
 ]  # fmt: skip
 _PER_CLUSTER = 50  # samples, which a rare cluster keeps in the sample of a large view
-_LOGGED = ("rna", "counts", "tfidf", "antibody", "intensity")
+_LOGGED = ("rna", "log_rna", "counts", "tfidf", "antibody", "intensity")
 
 
 def distinctive_features(model: Any, data: MultiView, *, top: int = 20) -> dict[int, pd.DataFrame]:
