@@ -103,7 +103,12 @@ def read(
     )  # fmt: skip
     tables = TableSet(options)
     side_files = [Path(file) for file in (label_file, batch_file, metadata) if file]
-    data = _combine(_read_contents(list_files(files, skip=side_files), tables, options), options)
+    listed = list_files(files)
+    kept = [(name, path) for name, path in listed if not any(one.exists() and path.samefile(one) for one in side_files)]
+    data = _combine(_read_contents(kept, tables, options), options)
+    data.notes += [
+        f"{path.name} describes the samples, so it is no view." for name, path in listed if (name, path) not in kept
+    ]
     if metadata is not None:
         with blaming(metadata):
             data = data.with_metadata(find_metadata(open_annotations(Path(metadata), None, options), data, options))
@@ -145,7 +150,7 @@ def _is_matrix_folder(path: Path) -> bool:
     return path.is_dir() and any(path.glob("*matrix.mtx*"))
 
 
-def list_files(files: Files, skip: Sequence[Path] = ()) -> list[tuple[str | None, Path]]:
+def list_files(files: Files) -> list[tuple[str | None, Path]]:
     """Every file to be read, with the name that its view was given, if any."""
     if isinstance(files, Mapping):
         given: list[tuple[str | None, File]] = list(files.items())
@@ -167,7 +172,7 @@ def list_files(files: Files, skip: Sequence[Path] = ()) -> list[tuple[str | None
         if not inside:
             raise InputError(f"The folder {path} has no files of a known kind ({' '.join(_SUFFIXES)}).")
         found += [(None, one) for one in inside]
-    return [(name, path) for name, path in found if not any(one.exists() and path.samefile(one) for one in skip)]
+    return found
 
 
 def _read_contents(files: list[tuple[str | None, Path]], tables: TableSet, options: ReadOptions) -> Contents:

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 from scipy import sparse
 
-from manyview._arrays import Floats, Ints, unit_rows
+from manyview._arrays import TINY, Floats, Ints, unit_rows
 from manyview._threads import thread_map
 from manyview.graph.affinity import rank_graph
 from manyview.graph.fusion import Fusion
@@ -25,6 +25,7 @@ _NEARLY = 0.96  # of the best quality; partitions this close differ by about as 
 _COMMUNITY_RUNS = 6  # as many as the spectral and k-means candidates, so that no kind outvotes the others
 _SINGLE_VIEWS = 6  # the weightiest; among more views, no one of them should decide
 _SMOOTHING_NEIGHBOURS = 10  # fit inside a small cluster, and still average most noise away
+_MEANS_SAY = 1 / 3  # at most, against 1 for all neighbours; it decides only where those are split
 _FEWEST_RUNNERS_UP = 4  # about a fifth of the candidates
 
 
@@ -73,10 +74,11 @@ def consensus(
 def _settle_borders(graph: Graph, points: Floats, labels: Ints) -> Ints:
     """A few neighbours place a sample less surely than a whole cluster's mean does, if the clusters are round.
 
-    So the nearest mean gets half the say of all neighbours, which fades quickly as means fail to describe the clusters.
+    So the nearest mean gets a say, as far as means point to a sample's own cluster more often than neighbours do.
     """
-    nearest = nearest_means(points, labels)
-    return graph.refine(labels, 2, (nearest, float(np.mean(nearest == labels)) ** 4 / 2))
+    nearest, inside = nearest_means(points, labels), float(graph.inside(labels).mean())
+    lead = (float(np.mean(nearest == labels)) - inside) / (1 - inside + TINY)
+    return graph.refine(labels, 2, (nearest, _MEANS_SAY * lead)) if lead > 0 else labels
 
 
 def runners_up(found: list[Ints], scores: Floats) -> list[Ints]:

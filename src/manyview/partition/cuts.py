@@ -55,6 +55,14 @@ class Graph:
         pairs = np.repeat(labels * size, np.diff(edges.indptr)) + labels.take(edges.indices)
         return np.bincount(pairs, edges.data, size**2).reshape(size, size).astype(float)
 
+    def inside(self, labels: Ints) -> Floats:
+        """The share of each sample's edge weight that stays in its own cluster."""
+        edges, narrow = self.affinity, labels.astype(np.min_scalar_type(count(labels)))
+        kept = edges.data * (narrow.take(edges.indices) == narrow.repeat(np.diff(edges.indptr)))
+        return np.asarray(
+            sparse.csr_array((kept, edges.indices, edges.indptr), edges.shape).sum(axis=1) / self._degrees
+        )
+
     def support(self, labels: Ints) -> tuple[Floats, Floats]:
         """The chances that walks of one and of two steps from each sample end in its own cluster."""
         votes, edges = self.votes(labels), self.affinity
@@ -67,11 +75,7 @@ class Graph:
 
         `pull` gives each sample a further cluster to be tied to, and the strength of those ties.
         """
-        edges = self.affinity
-        narrow = labels.astype(np.min_scalar_type(count(labels)))
-        inside = edges.data * (narrow.take(edges.indices) == narrow.repeat(np.diff(edges.indptr)))
-        own = sparse.csr_array((inside, edges.indices, edges.indptr), edges.shape).sum(axis=1)
-        rows = np.flatnonzero((own < _SETTLED * self._degrees) & (self._degrees > 2 * TINY))
+        rows = np.flatnonzero((self.inside(labels) < _SETTLED) & (self._degrees > 2 * TINY))
         for _ in range(steps):
             volumes = np.bincount(labels, self._degrees)
             gains = self.votes(labels, rows)

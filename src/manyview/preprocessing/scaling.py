@@ -73,12 +73,9 @@ def row_steps(rows: Matrix, kind: str) -> list[Step]:
     fill, positive, log = Step("fill_gaps"), Step("positive_part"), Step("log1p")
     match kind:
         case "counts" | "rna" | "intensity":
-            totals = (
-                fill(rows.astype(float)).sum(axis=1) if sparse.issparse(rows) else np.nansum(rows, axis=1, dtype=float)
-            )
-            depth = float(np.median(totals))
-            depth = depth / _detection_limit(rows) if kind == "intensity" else depth
-            return [*[fill] * (kind == "rna"), positive, Step("set_row_total", total=max(depth, 1.0)), log]
+            depth = _median_total(rows) / (_detection_limit(rows) if kind == "intensity" else 1)
+            steps = [positive, Step("set_row_total", total=max(depth, 1.0)), log]
+            return [fill, *steps] if kind == "rna" else steps
         case "antibody":
             return [positive, log, Step("centre_rows")]
         case "tfidf" | "peaks":
@@ -94,6 +91,12 @@ def row_steps(rows: Matrix, kind: str) -> list[Step]:
         case "distance":
             return [Step("power", exponent=2.0), Step("multiply", factors=-0.5), Step("centre_rows")]
     return []
+
+
+def _median_total(rows: Matrix) -> float:
+    if sparse.issparse(rows):
+        return float(np.median(Step("fill_gaps")(rows.astype(float)).sum(axis=1)))
+    return float(np.median(np.nansum(rows, axis=1, dtype=float)))
 
 
 def _detection_limit(rows: Matrix) -> float:

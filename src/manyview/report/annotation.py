@@ -1,5 +1,6 @@
 """Results in a copy of an AnnData or MuData, in the form that scanpy works on."""
 
+import re
 import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,7 +21,7 @@ from manyview.io.singlecell import compression_of, open_cells
 from manyview.report.layout import map_points
 
 _NEIGHBOURS = 15  # scanpy's default, which counts the cell itself
-_CHECKED_CELLS, _AGREEING = 500, 0.6
+_CHECKED_CELLS, _AGREEING = 500, 0.8  # with the fitted values, nearly all predictions agree
 
 
 def annotate(cells: Any, model: Any, data: MultiView | None = None, *, key: str = "manyview") -> Any:
@@ -35,6 +36,9 @@ def annotate(cells: Any, model: Any, data: MultiView | None = None, *, key: str 
         raise InputError("The model was fitted on none of these cells. Use `assign` for new ones.")
     copy = _in_memory(cells)
     rows = ids.get_indexer(copy.obs_names)
+    copy.obs = copy.obs.drop(
+        columns=copy.obs.filter(regex=rf"^{re.escape(key)}_\d+$").columns
+    )  # an earlier run's levels
     levels = {f"{key}_{count}": labels.to_numpy() for count, labels in model.levels_.items()}
     for name, labels in ({key: model.labels_} | levels).items():
         categories = pd.Index(map(str, range(labels.max() + 1)))
@@ -82,16 +86,12 @@ def _in_memory(cells: Any) -> Any:
 
 def _with_batch(data: MultiView, model: FittedModel) -> MultiView:
     """The batches are in the column of `obs` that has their names."""
-    for _, column in data.metadata.items() if model.correction else ():
-        if (
-            model.correction
-            and column.notna().all()
-            and set(column.unique().astype(str)) == set(model.correction.names)
-        ):
+    if model.correction is None:
+        return data
+    for _, column in data.metadata.items():
+        if column.notna().all() and set(column.unique().astype(str)) == set(model.correction.names):
             return data.with_batch(column.to_numpy())
-    if model.correction:
-        raise InputError("No column of `obs` has the model's batches. Pass what it was fitted on as `data`.")
-    return data
+    raise InputError("No column of `obs` has the model's batches. Pass what it was fitted on as `data`.")
 
 
 def _require_fitted_values(model: Any, data: MultiView) -> None:

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.stats import rankdata
 
-from manyview._arrays import TINY, Floats, Ints, Matrix
+from manyview._arrays import TINY, Floats, Ints, Matrix, row_blocks
 from manyview.data.multiview import MultiView
 from manyview.graph.kmeans import membership
 from manyview.inference.steps import dense_copy, scale_to_single
@@ -18,7 +18,8 @@ COLUMNS = [
     "cluster", "view", "feature", "effect", "mean_inside", "mean_outside", "log2_fold_change", "share_inside",
     "share_outside", "auc", "scale",
 ]  # fmt: skip
-_PER_CLUSTER = 50  # samples, which a rare cluster keeps in the sample of a large view
+_PER_CLUSTER = 25  # samples, which a rare cluster keeps in the sample of a large view
+_RANKED_ROWS = 4096  # ranking is slow, so the AUC and the shares come from a smaller sample
 _LOGGED = ("rna", "log_rna", "counts", "tfidf", "antibody", "intensity")
 
 
@@ -29,30 +30,30 @@ def distinctive_features(model: Any, data: MultiView, *, top: int = 20) -> dict[
     of the column, and `auc` the chance that a member has a higher value than another sample. The shares are of values
     above zero. Large views are sampled.
     """
-    levels = {count: labels.to_numpy() for count, labels in model.levels_.items()}
+    levels: dict[int, Ints] = {count: labels.to_numpy() for count, labels in model.levels_.items()}
     tables: dict[int, list[pd.DataFrame]] = {count: [] for count in levels}
     for name, view in data.views.items():
         if (scaling := model.scalings_[name]) in PAIRWISE:
             continue
         rows = np.random.default_rng(0).permutation(np.flatnonzero(data.present[name]))
         rare = pd.Series(rows).groupby(levels[max(levels)][rows]).cumcount().to_numpy() < _PER_CLUSTER
-        rows = np.union1d(sample_rows(view, rows, scaling), rows[rare])
-        raw = view[rows]
+        ranked = np.union1d(rows[:_RANKED_ROWS], rows[rare])
+        rows = np.union1d(sample_rows(view, rows, scaling), ranked)
+        raw, finest, ranked = view[rows], levels[max(levels)][rows], np.searchsorted(rows, ranked)
         values = _on_scale(raw, scaling)
-        moments = _moments(values, levels[max(levels)][rows])
+        moments, few = (
+            _moments(values, finest),
+            (values[ranked], raw[ranked]) if len(ranked) < len(rows) else (values, raw),
+        )
         for count, labels in levels.items():
-            if len(np.unique(labels[rows])) > 1:
-                parents = np.zeros(len(moments[0]), dtype=np.intp)
-                parents[levels[max(levels)][rows]] = labels[rows]
-                table = _compare(
-                    values, raw, labels[rows], [membership(parents, count).T @ one for one in moments], top
-                )
-                names = data.columns.get(name, pd.RangeIndex(1, view.shape[1] + 1))[table["feature"]].astype(str)
-                table["feature"] = names if name in data.columns else "column " + names
-                tables[count].append(
-                    _with_fold_change(table, scaling, values).assign(view=name, scale=SCALES.get(scaling, "as given"))
-                )
-    return {count: _ordered(own) for count, own in tables.items()}
+            parents = np.zeros(finest.max() + 1, dtype=np.intp)
+            parents[finest] = labels[rows]
+            table = _by_means([membership(parents, count).T @ one for one in moments], top)
+            table = _with_fold_change(_with_ranks(table, *few, labels[rows][ranked]), scaling, values)
+            names = data.columns.get(name, pd.RangeIndex(1, view.shape[1] + 1))[table["feature"]].astype(str)
+            table["feature"] = names if name in data.columns else "column " + names
+            tables[count].append(table.assign(view=name, scale=SCALES.get(scaling, "as given")))
+    return {count: _ordered([table for table in own if len(table)]) for count, own in tables.items()}
 
 
 def _on_scale(raw: Matrix, scaling: str) -> Matrix:
@@ -68,42 +69,44 @@ def _moments(values: Matrix, labels: Ints) -> list[Floats]:
         counts = np.outer(members.sum(axis=1), np.ones(values.shape[1]))
         return [counts, (members @ values).toarray(), (members @ values.power(2)).toarray()]
     moments = np.zeros((3, members.shape[0], values.shape[1]))
-    for start in range(0, values.shape[1], 4096):
-        block = values[:, start : start + 4096].astype(float)
+    for columns in row_blocks(*values.shape[::-1]):
+        block = values[:, columns].astype(float)
         known = np.nan_to_num(block)
-        moments[..., start : start + 4096] = [members @ one for one in (~np.isnan(block), known, known**2)]
+        moments[..., columns] = [members @ one for one in (~np.isnan(block), known, known**2)]
     return list(moments)
 
 
-def _compare(values: Matrix, raw: Matrix, labels: Ints, moments: list[Floats], top: int) -> pd.DataFrame:
+def _by_means(moments: list[Floats], top: int) -> pd.DataFrame:
+    """The `top` columns of each cluster that has samples, if others have some too."""
     counts, sums, squares = moments
     n, total = counts.sum(axis=0) + TINY, sums.sum(axis=0)
     spread = np.sqrt(np.maximum(squares.sum(axis=0) / n - (total / n) ** 2, 0))
     inside, outside = sums / (counts + TINY), (total - sums) / (n - counts + TINY)
-    comparable = (counts > 0) & (n - counts > 0.5) & (spread > 1e-6 * np.abs(total / n))
-    effects = np.where(comparable, (inside - outside) / (spread + TINY), 0)
-    present = np.unique(labels)
+    comparable = (counts > 0) & (n - counts > 0.5)
+    effects = np.where(comparable & (spread > 1e-6 * np.abs(total / n)), (inside - outside) / (spread + TINY), 0)
+    present = np.flatnonzero(comparable.any(axis=1))
     columns = np.argsort(-np.abs(effects[present]), axis=1, kind="stable")[:, :top]
-    clusters, columns = present.repeat(columns.shape[1]), columns.ravel()
-    shown, places = np.unique(columns, return_inverse=True)
-    chosen, members = dense_copy(values[:, shown]), membership(labels, len(counts)).T.astype(float)
-    above = members @ (dense_copy(raw[:, shown]) > 0)
-    ranks = members @ np.nan_to_num(
-        rankdata(chosen, axis=0, nan_policy="omit" if np.isnan(chosen).any() else "propagate")
-    )
-    n_in = counts[clusters, columns]
-    n_out = n[columns] - n_in
-    return pd.DataFrame(
-        {
-            "cluster": clusters,
-            "feature": columns,
-            "effect": effects[clusters, columns],
-            "mean_inside": inside[clusters, columns],
-            "mean_outside": outside[clusters, columns],
-            "share_inside": above[clusters, places] / (n_in + TINY),
-            "share_outside": (above.sum(axis=0) - above)[clusters, places] / n_out,
-            "auc": (ranks[clusters, places] - n_in * (n_in + 1) / 2) / (n_in * n_out + TINY),
-        }
+    cells = present.repeat(columns.shape[1]), columns.ravel()
+    figures = {"effect": effects[cells], "mean_inside": inside[cells], "mean_outside": outside[cells]}
+    return pd.DataFrame({"cluster": cells[0], "feature": cells[1]} | figures)
+
+
+def _with_ranks(table: pd.DataFrame, values: Matrix, raw: Matrix, labels: Ints) -> pd.DataFrame:
+    """With the shares above zero and the AUC."""
+    shown, places = np.unique(table["feature"].to_numpy(), return_inverse=True)
+    members = membership(labels, labels.max() + 1).T.astype(float)
+    sums = np.zeros((3, members.shape[0], len(shown)))
+    for block in row_blocks(len(shown), len(labels)):
+        chosen = dense_copy(values[:, shown[block]])
+        known = ~np.isnan(chosen)
+        ranks = rankdata(np.where(known, chosen, np.inf), axis=0) * known
+        sums[..., block] = [members @ one for one in (known, dense_copy(raw[:, shown[block]]) > 0, ranks)]
+    (n_in, above, ranks), (n_all, all_above, _) = sums[:, table["cluster"], places], sums.sum(axis=1)[:, places]
+    n_out = n_all - n_in
+    return table.assign(
+        share_inside=above / (n_in + TINY),
+        share_outside=(all_above - above) / (n_out + TINY),
+        auc=(ranks - n_in * (n_in + 1) / 2) / (n_in * n_out + TINY),
     )
 
 
