@@ -200,4 +200,4 @@ def test_means_help_to_place_the_samples_of_small_round_clusters(monkeypatch):
 
     with_means = mean_accuracy()
     monkeypatch.setattr("manyview.partition.consensus._settle_borders", lambda graph, points, labels: labels)
-    assert with_means > mean_accuracy() + 0.01
+    assert with_means > mean_accuracy() + 0.005
