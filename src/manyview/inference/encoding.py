@@ -125,7 +125,8 @@ def encode(encoders: list[ViewEncoder], data: MultiView, rows: Ints) -> EncodedV
             view, columns = data.views[encoder.name], encoder.match_columns(data)
             width = view.shape[1]
             if sparse.issparse(view) and sparse_steps(encoder.steps):
-                width = view.nnz // len(data) + encoder.axes.shape[keep_zeros(encoder.steps)]
+                dense_width = encoder.axes.shape[1] if keep_zeros(encoder.steps) else len(encoder.axes)
+                width = view.nnz // len(data) + dense_width
             jobs += [(number, columns, block) for block in row_blocks(len(rows), width)]
     for lost in np.flatnonzero(~given.any(axis=0))[:1]:
         raise InputError(f"Sample {str(data.ids[rows[lost]])!r} has no values in any view. Remove it.")

@@ -45,6 +45,11 @@ class ReadOptions:
         return {*self.text, *self.categorical} - {*self.drop}
 
     @property
+    def spelled_columns(self) -> set[str | None]:
+        """The columns whose cells are kept as they are spelled."""
+        return {*self.text_columns, self.id_column} - {""}
+
+    @property
     def text_columns(self) -> set[str | None]:
         """The columns that are not to be read as numbers."""
         return {*self.text, *self.categorical, *self.drop, self.labels, self.batch}

@@ -33,8 +33,8 @@ _COLUMN_OVERHEAD = 4000  # Arrow's reader spends as much memory on a column as o
 
 
 def parse_sheet(sheet: Sheet, layout: Layout, options: ReadOptions) -> Table:
-    names, rows, named = layout.names, layout.rows, {*options.text_columns, options.id_column}
-    is_word = layout.is_text | pd.Index(names).isin(named - {""})
+    names, rows = layout.names, layout.rows
+    is_word = layout.is_text | pd.Index(names).isin(options.spelled_columns)
     for at in ends(len(names)):
         cells = [row[at].strip() for row in rows]
         is_key = ID_NAME.fullmatch(names[at]) or FEATURE_NAME.fullmatch(names[at]) or (at == 0 and cells[0].isdigit())

@@ -10,7 +10,7 @@ import pandas as pd
 from manyview._arrays import Bools, Floats
 from manyview.data.ids import Ids, as_numbers, counting_from
 from manyview.io.contents import ReadOptions
-from manyview.io.tables import Table, ends
+from manyview.io.tables import PROBED_ROWS, Table, ends
 from manyview.io.vocabulary import (
     DESCRIPTION_NAME,
     FEATURE_NAME,
@@ -26,7 +26,6 @@ SURE = 100  # a lean that an option, a format or a fitted model gives
 # Any other word over the rows' names says that they are samples. Xena writes "sample" over its genes.
 _CORNERS = {"": 0, "unnamed: 0": 0, "sample": -0.5, "id": -1, "name": -1}
 FEW = 9  # so few numbers can be in order by chance
-_PROBED_ROWS = 200
 _MOST_NUMBER_KEYS = 6  # from each end; a table of counts has distinct whole numbers in any column
 _ROW_EFFECT = 0.75  # of the variance; the levels of genes explain more, and those of samples less
 
@@ -47,7 +46,7 @@ class Reading:
     @cached_property
     def numbers(self) -> Floats | None:
         """The ids as numbers, if that is what they are."""
-        probe = as_numbers(self.distinct[:_PROBED_ROWS].astype(str).str.removeprefix("X"))
+        probe = as_numbers(self.distinct[:PROBED_ROWS].astype(str).str.removeprefix("X"))
         return probe[np.isfinite(probe)] if np.isfinite(probe).sum() > len(probe) / 2 else None
 
     @cached_property
@@ -97,18 +96,18 @@ def lean(turned: Reading, options: ReadOptions) -> float:
     )
     by_corner = 3 if names_features else _CORNERS.get(corner, -1)
     by_names = names_samples(header) - names_samples(rows) - are_placeholders(header)
-    by_values = corner in _CORNERS and _rows_differ_in_level(table.values[:_PROBED_ROWS, turned.samples])
+    by_values = corner in _CORNERS and _rows_differ_in_level(table.values[:PROBED_ROWS, turned.samples])
     return by_corner + by_names + 1.5 * by_values
 
 
 def _share_known(names: Ids, options: ReadOptions) -> float:
-    probed = names[:_PROBED_ROWS]
+    probed = names[:PROBED_ROWS]
     return sum(map(options.model_knows, probed)) / max(len(probed), 1)
 
 
 def _keyed(table: Table, options: ReadOptions) -> list[Reading]:
     probed, found = ends(len(table.names)), []
-    head = np.sort(table.values[:_PROBED_ROWS, probed], axis=0)
+    head = np.sort(table.values[:PROBED_ROWS, probed], axis=0)
     rarely_equal = (np.diff(head, axis=0) == 0).mean(axis=0) < 0.1 if len(head) > 1 else True
     whole = ((head % 1 == 0) | np.isnan(head)).all(axis=0) & (np.isnan(head).mean(axis=0) < 0.1) & rarely_equal
     numbers = [at for at, is_whole in zip(probed, whole, strict=True) if is_whole]
@@ -135,7 +134,7 @@ def _merit(table: Table, at: int, is_first: bool) -> int:
         return (WORDS if is_named else REPEATED) if is_first and (is_text or is_named) else UNLIKELY
     if is_named or is_text:
         return NAMED if is_named else WORDS
-    if is_first and any(re.fullmatch(r"0\d+", one) for one in ids[:_PROBED_ROWS]):
+    if is_first and any(re.fullmatch(r"0\d+", one) for one in ids[:PROBED_ROWS]):
         return PADDED
     values = values[~np.isnan(values)]
     if (table.has_header and INDEX_NAME.fullmatch(name) and (name or is_first)) or (
@@ -171,7 +170,7 @@ def _is_square(turned: Reading, keyed: Reading) -> bool:
 
 def _rows_differ_in_level(values: Floats) -> bool:
     """Genes differ by orders of magnitude, and samples hardly, so a table of them has strong effects of its rows."""
-    values = values[:, :_PROBED_ROWS]
+    values = values[:, :PROBED_ROWS]
     values = values[np.isfinite(values).all(axis=1) & (values > -1e300).all(axis=1)]
     if len(values) < 10 or values.shape[1] < 3:
         return False

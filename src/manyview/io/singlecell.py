@@ -8,7 +8,7 @@ import anndata
 import h5py
 import pandas as pd
 
-from manyview.data.conversion import split_by_feature_type
+from manyview.data.conversion import feature_types, split_by_feature_type
 from manyview.data.metadata import obs_tables
 from manyview.errors import InputError, some
 from manyview.io.contents import Contents, ReadOptions
@@ -67,6 +67,6 @@ def _part(cells: Any, name: str) -> Any:
 
 def by_feature_type(name: str, cells: Any, options: ReadOptions) -> dict[str, Any]:
     """A view for each kind of feature, unless a model was fitted on them as one."""
-    types = cells.var.get("feature_types", pd.Series()).astype(str)
+    types = feature_types(cells)
     as_one = any(types[types.index.isin(view)].nunique() > 1 for view in options.model_columns or ())
     return {name: cells} if as_one or name in options.views else split_by_feature_type(cells) or {name: cells}

@@ -16,7 +16,7 @@ from manyview.io.vocabulary import ID_NAME
 Faults = dict[int, tuple[int, str]]  # the row and text of each column's first cell that is no number
 
 _ENDS = 500  # in a wide table, ids are looked for in so many of the first and last columns
-_PROBED_ROWS = 200
+PROBED_ROWS = 200  # enough to see what a column holds
 
 
 @dataclass(eq=False)
@@ -51,13 +51,13 @@ def from_frame(name: str, frame: pd.DataFrame, options: ReadOptions) -> Table:
     values[:, n_keys + np.flatnonzero(numeric)] = frame.iloc[:, numeric].to_numpy(float, na_value=np.nan)
     table = Table(name, names, values, np.zeros(len(names), bool), {}, {}, np.ones(len(names), bool), has_header)
     table.has_default_index = is_row_numbers(frame.index) and frame.index.name is None
-    named = pd.Index(names).isin({*options.text_columns, options.id_column} - {""})
+    named = pd.Index(names).isin(options.spelled_columns)
     named[ends(len(names))] |= np.array([bool(ID_NAME.fullmatch(names[at])) for at in ends(len(names))])
     for at in np.flatnonzero(np.r_[[True] * n_keys, ~numeric] | named).tolist():
         column = pd.Series(frame.index.get_level_values(at)) if at < n_keys else frame.iloc[:, at - n_keys]
         column = column.convert_dtypes() if column.dtype.kind == "f" else column  # 7, and not 7.0
         cells = pa.array(column.astype(object).map(str, na_action="ignore"), pa.string(), from_pandas=True)
-        kinds = cell_kinds(cells[:_PROBED_ROWS], options.missing)
+        kinds = cell_kinds(cells[:PROBED_ROWS], options.missing)
         table.is_text[at] = (kinds == TEXT).any() and np.sum(kinds == TEXT) >= np.sum(kinds == NUMBER)
         add_words(table, at, cells, options.decimal, options)
     return table
@@ -65,7 +65,7 @@ def from_frame(name: str, frame: pd.DataFrame, options: ReadOptions) -> Table:
 
 def add_words(table: Table, at: int, cells: Any, decimal: str | None, options: ReadOptions) -> None:
     table.words[at] = pd.Index(to_names(cells).fill_null("").to_numpy(zero_copy_only=False), dtype=object)
-    numbers, wrong = to_numbers(cells[:_PROBED_ROWS] if table.is_text[at] else cells, decimal, options.missing)
+    numbers, wrong = to_numbers(cells[:PROBED_ROWS] if table.is_text[at] else cells, decimal, options.missing)
     table.values[:, at] = np.nan if table.is_text[at] else numbers
     if len(wrong):
         table.faults[at] = int(wrong[0]), table.words[at][wrong[0]]

@@ -49,7 +49,7 @@ class Findings:
     def _features(self) -> dict[int, pd.DataFrame]:
         return distinctive_features(self.model, self.data)
 
-    @property
+    @cached_property
     def features_by_level(self) -> pd.DataFrame:
         """As `features`, for every level."""
         tables = {level: table for level, table in self._features.items() if len(table)} or self._features
