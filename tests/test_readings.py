@@ -316,3 +316,10 @@ def test_labels_after_a_space_as_r_writes_them(read, tmp_path, quote):
     lines = [f"{quote}{SAMPLES[at]}{quote} {quote}{KINDS[at]}{quote}" for at in ORDER]
     (path := tmp_path / "kinds.txt").write_text("\n".join([f"{quote}x{quote}", *lines]))
     assert list(read(table(A).to_csv(), labels=path).labels) == KINDS
+
+
+def test_a_column_of_classes_is_refused_in_the_middle_of_a_wide_table(read):
+    wide = table(np.random.default_rng(0).normal(size=(N, 1200)).round(2))
+    wide.insert(600, "class", np.arange(N) % 2)
+    with pytest.raises(mv.InputError, match="looks like class labels"):
+        read(wide.to_csv())

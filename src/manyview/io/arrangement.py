@@ -138,8 +138,8 @@ def _indexed(frame: pd.DataFrame, ids: Any, what: str) -> pd.DataFrame:
 
 def _refuse_labels(name: str, frame: pd.DataFrame) -> None:
     """Classes written as numbers would otherwise be clustered on, and give away the answer."""
-    for at in ends(frame.shape[1]):
-        if isinstance(column := frame.columns[at], str) and LABEL_NAME.fullmatch(column):
+    for at, column in enumerate(frame.columns):
+        if isinstance(column, str) and LABEL_NAME.fullmatch(column):
             values = frame.iloc[:, at].dropna().to_numpy()
             if not (values % 1).any() and 1 < len(np.unique(values)) <= _MOST_CLASSES_SHARE * len(values):
                 raise InputError(
