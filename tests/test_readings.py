@@ -323,3 +323,23 @@ def test_a_column_of_classes_is_refused_in_the_middle_of_a_wide_table(read):
     wide.insert(600, "class", np.arange(N) % 2)
     with pytest.raises(mv.InputError, match="looks like class labels"):
         read(wide.to_csv())
+
+
+@pytest.mark.parametrize("stem", ["gene", "Probe_", "WBGene0000", "FBgn0000"])
+@pytest.mark.parametrize("header", [True, False])
+def test_rows_that_are_named_as_features_are_no_samples(read, stem, header):
+    genes = GENES.set_axis([f"{stem}{row + 10}" for row in range(len(GENES))])
+    assert np.allclose(read(genes.to_csv(header=header)).views["a"], A)
+
+
+def test_replicates_over_rows_of_many_levels_are_not_taken_for_features(read):
+    counts = np.random.default_rng(0).poisson(np.geomspace(1, 1e4, 50)[:, None], (50, 6))
+    genes = pd.DataFrame(counts, [f"C{row}X.1" for row in range(50)], [f"a{at // 3}rep{at % 3}" for at in range(6)])
+    with pytest.raises(mv.InputError, match="--samples columns"):
+        read(genes.rename_axis("sequence ID").to_csv())
+
+
+def test_numbered_features_keep_their_numbers_beside_a_description(read):
+    otus = GENES.set_axis(pd.Index(range(9000, 9000 + len(GENES)), name="#OTU ID"))
+    data = read(otus.assign(Lineage=[f"k__{row}" for row in range(len(otus))]).to_csv(sep="\t"))
+    assert list(data.columns["a"]) == list(map(str, otus.index))

@@ -71,8 +71,9 @@ def list_readings(table: Table, options: ReadOptions) -> list[Reading]:
     else:
         keyed = [] if options.id_column == "" else sorted(_keyed(table, options), key=lambda one: -one.merit)
     readings = keyed if keyed and keyed[0].key_name == options.id_column else [*keyed, Reading(table)]
-    names = [one.key for one in keyed if one.key is not None and table.is_text[one.key]] or [
-        one.key for one in keyed if one.key is not None and (one.merit > RISING or one.key_name == options.id_column)
+    keys = [(one.key, one) for one in keyed if one.key is not None]
+    names = [at for at, one in keys if table.is_text[at] or (at == 0 and FEATURE_NAME.fullmatch(one.key_name))] or [
+        at for at, one in keys if one.merit > RISING or one.key_name == options.id_column
     ]
     turned = _turned(table, min(names, default=None), options)
     # The header of a table of distances names the same samples as its key.
@@ -96,7 +97,8 @@ def lean(turned: Reading, options: ReadOptions) -> float:
     )
     by_corner = 3 if names_features else _CORNERS.get(corner, -1)
     by_names = names_samples(header) - names_samples(rows) - are_placeholders(header)
-    by_values = corner in _CORNERS and _rows_differ_in_level(table.values[:PROBED_ROWS, turned.samples])
+    names_anything = corner in _CORNERS or (ID_NAME.fullmatch(corner) and names_samples(header) > 0)
+    by_values = bool(names_anything) and _rows_differ_in_level(table.values[:PROBED_ROWS, turned.samples])
     return by_corner + by_names + 1.5 * by_values
 
 
@@ -157,7 +159,8 @@ def _turned(table: Table, key: int | None, options: ReadOptions) -> Reading:
     for at in ends(len(names)):
         samples[at] &= not (DESCRIPTION_NAME.fullmatch(names[at]) or FEATURE_NAME.fullmatch(names[at]))
     if not table.has_header:
-        return Reading(table, pd.RangeIndex(samples.sum()), key, 0, True, samples if options.samples else None)
+        may_turn = options.samples or (key is not None and names_samples(table.words[key]) < 0)
+        return Reading(table, pd.RangeIndex(samples.sum()), key, 0, True, samples if may_turn else None)
     before, after = table.affixes
     ids = pd.Index([name[len(before) : len(name) - len(after)].strip() for name in names[samples]], dtype=object)
     return Reading(table, ids, key, 0, True, samples)

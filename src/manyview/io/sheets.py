@@ -18,7 +18,7 @@ from manyview.io.contents import ReadOptions
 from manyview.io.limits import require_plausible, require_room, unpacked_bytes, zip_bytes
 
 _HEAD_BYTES = 2**20  # they show the encoding
-_DIALECT_LINES, _DIALECT_CHARACTERS = 200, 20_000  # finding the dialect is slow on more
+_HEAD_LINES, _DIALECT_LINES, _DIALECT_WIDTH = 100, 20, 1000  # finding the dialect is slow on more
 _LONGEST_LINE = 2**27  # characters; ten million numbers
 
 # The two that are excluded would claim almost any accented letter among digits.
@@ -139,22 +139,11 @@ def open_workbook(path: Path, options: ReadOptions) -> list[Sheet]:
 
 
 def _delimiter(sheet: Sheet) -> str:
-    lines, length = [], 0
-    for line in islice(filter(str.strip, sheet.lines()), _DIALECT_LINES):
-        lines.append(line.rstrip("\r\n"))
-        if (length := length + len(line)) > _HEAD_BYTES and len(lines) > 3:
-            break
-    if not lines:
-        raise InputError("It is empty.")
-    last = lines[-max(2, _DIALECT_CHARACTERS // len(lines[-1])) :]
-    choices = [mark for mark in ",;\t|" if any(mark in line for line in last)]
-    if not choices:
-        return (
-            " " if len(lines) > 1 and all(re.search(r'\S +[-+.]?\d\S*( |$)|" +"', line) for line in lines[1:]) else ","
-        )
-    if len(choices) == 1 or all("\t" in line for line in last):
-        return "\t" if "\t" in choices else choices[0]
+    """Judged by the start of a few lines, below any titles."""
     import clevercsv
 
-    dialect = clevercsv.Detector().detect("\n".join(last), delimiters=choices, method="consistency")
+    lines = [line[:_DIALECT_WIDTH].strip("\r\n") for line in islice(filter(str.strip, sheet.lines()), _HEAD_LINES)]
+    if not lines:
+        raise InputError("It is empty.")
+    dialect = clevercsv.Detector().detect("\n".join(lines[-_DIALECT_LINES:]), delimiters=list(",;\t| "))
     return str(dialect.delimiter if dialect and dialect.delimiter else ",")

@@ -34,10 +34,13 @@ COUNTER_SUMMARY = re.compile(  # of htseq-count and STAR
 )
 
 _SAMPLE_ACCESSION = _words(r"(tcga|gtex|target)[-._].+|(gsm|[sed]r[rxs]|samn|ach-)\d{4,}.*|.*[acgt]{12}.*|.+\.bam")
-_SAMPLE_LIKE = _words(r"(s|sample|patient|subject|donor|mouse|cell|ctrl|control|wt|ko)[-._ ]?\d+([-._].*)?")
+_SAMPLE_LIKE = _words(
+    r"(s|sample|patient|subject|donor|mouse|cell|ctrl|control|wt|ko|(un)?treated|.*rep(licate)?)[-._ ]?\d+([-._].*)?"
+)
 _FEATURE_ACCESSION = _words(
     r"ens[a-z]*[gtp]\d{6}.*|cg\d{8}|.+_at|ilmn_\d+|[nx][mrp]_\d+.*|(\w{3}-)?(mir|let)-\d.*|mimat\d+"
-    r"|chr\w+[:_-]\d+.*|(otu|asv)_?\d+|rs\d{4,}"
+    r"|chr\w+[:_-]\d+.*|(otu|asv|gene|probe|protein|transcript|peak)[_ .]?\d+|rs\d{4,}"
+    r"|(wbgene|fbgn|at[1-5]g)\d{5,}.*|y[a-p][lr]\d{3}[cw].*"
 )
 _GENE_FAMILY = _words(
     r"(znf|zfp|slc|rp[ls]|mrp[ls]|linc|krt|tmem|fam|ccdc|col|cd|il|ccl|cxcl|cyp|abc[a-g]|adam|atp|nduf[abs]|hox[a-d]|"
