@@ -41,15 +41,15 @@ def neighbour_count(n_samples: int, n_clusters: int, fewest: int = _FEWEST_NEIGH
 
 
 class ViewNeighbours:
-    """All views as points on the unit sphere, with each view's nearest neighbours."""
+    """Each view's nearest neighbours, among its points on the unit sphere."""
 
     def __init__(self, points: list[Floats], present: Bools, device: str):
-        self.points, self._present, self._device = points, present, device
+        self._points, self._present, self._device = points, present, device
         self.neighbours = thread_map(self._search, range(len(points)))
 
     def _search(self, view: int) -> Neighbours:
         rows = np.flatnonzero(self._present[view])
-        return find_neighbours(self.points[view], _MOST_NEIGHBOURS, rows=rows, device=self._device)
+        return find_neighbours(self._points[view], _MOST_NEIGHBOURS, rows=rows, device=self._device)
 
     def view_graphs(self, n_neighbours: int = _MOST_NEIGHBOURS) -> list[Sparse]:
         return [rank_graph(found, n_neighbours, self._present.shape[1]) for found in self.neighbours]
@@ -78,8 +78,12 @@ class Fusion:
         self._graphs: dict[int, FusedGraph] = {}
 
     @cached_property
+    def points(self) -> list[Floats]:
+        return denoised(self.encoded)
+
+    @cached_property
     def nearest(self) -> ViewNeighbours:
-        return ViewNeighbours(denoised(self.encoded), self.encoded.present, self.device)
+        return ViewNeighbours(self.points, self.encoded.present, self.device)
 
     @cached_property
     def dithers(self) -> list[Floats]:
@@ -103,7 +107,7 @@ class Fusion:
 
     @cached_property
     def agreement(self) -> Agreement:
-        return view_agreement(self.nearest.points, self.nearest.view_graphs(), self.encoded.present)
+        return view_agreement(self.points, self.nearest.view_graphs(), self.encoded.present)
 
     @cached_property
     def capacities(self) -> Floats:
@@ -141,7 +145,7 @@ class Fusion:
     @cached_property
     def components(self) -> Floats:
         """The principal components of the denoised views side by side."""
-        return leading_components(join(self.completed(self.nearest.points), self.weights))
+        return leading_components(join(self.completed(self.points), self.weights))
 
     def _joined_neighbours(self, points: list[Floats]) -> Neighbours:
         return find_neighbours(join(self.completed(points), self.weights), _MOST_NEIGHBOURS, device=self.device)
@@ -149,7 +153,7 @@ class Fusion:
     @cached_property
     def _joined(self) -> list[Neighbours]:
         alone = self.nearest.neighbours[0] if len(self.weights) == 1 and self.encoded.present.all() else None
-        return [alone or self._joined_neighbours(self.nearest.points), self._joined_neighbours(self.whitened)]
+        return [alone or self._joined_neighbours(self.points), self._joined_neighbours(self.whitened)]
 
     def graph(self, n_clusters: int) -> FusedGraph:
         if n_clusters not in self._graphs:

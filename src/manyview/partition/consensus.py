@@ -109,7 +109,7 @@ def _single_view_cuts(fusion: Fusion, n_clusters: int, rng: np.random.Generator)
 
 
 def single_view_cut(fusion: Fusion, view: int, n_clusters: int, rng: np.random.Generator) -> Ints:
-    points, present = fusion.completed(fusion.nearest.points)[view], fusion.encoded.present[view]
+    points, present = fusion.completed(fusion.points)[view], fusion.encoded.present[view]
     means = rank_graph(fusion.nearest.neighbours[view], _SMOOTHING_NEIGHBOURS, len(points)) @ points
     return kmeans(unit_rows(np.where(present[:, None], means, points)), n_clusters, rng, restarts=2)
 
