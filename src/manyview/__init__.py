@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from manyview.io.results import write_csv as write_csv
     from manyview.models.auto import AutoCluster as AutoCluster
     from manyview.models.jwhmsc.estimator import JWHMSC as JWHMSC
+    from manyview.models.matcher.estimator import Matcher as Matcher
     from manyview.models.mvlnet.estimator import MvLNet as MvLNet
     from manyview.models.mvlnet.orthogonal import OrthogonalLayer as OrthogonalLayer
     from manyview.models.mvlnet.recipe import Recipe as Recipe
@@ -46,6 +47,7 @@ _NAMES = {
     "report.annotation": ("annotate",),
     "models.auto": ("AutoCluster",),
     "models.jwhmsc.estimator": ("JWHMSC",),
+    "models.matcher.estimator": ("Matcher",),
     "models.mvlnet.estimator": ("MvLNet",),
     "models.mvlnet.orthogonal": ("OrthogonalLayer",),
     "models.mvlnet.recipe": ("Recipe", "Schedule"),

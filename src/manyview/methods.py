@@ -5,7 +5,7 @@ from typing import Any
 
 from manyview.errors import InputError
 
-OWN = {"auto": "AutoCluster", "jwhmsc": "JWHMSC", "mvlnet": "MvLNet"}
+OWN = {"auto": "AutoCluster", "jwhmsc": "JWHMSC", "mvlnet": "MvLNet", "matcher": "Matcher"}
 
 
 def method_names() -> list[str]:

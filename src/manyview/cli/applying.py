@@ -130,7 +130,7 @@ def search(
     held = replace(source, files=gallery)
     if save_index:
         check_output(save_index, SIGNATURE, [model_file, *source.paths, *held.paths])
-    loaded = _open(model_file, output, "query,rank,match,score\n", source, held)
+    loaded = _open(model_file, output, "query,rank,match,score", source, held)
     model = _model(loaded)
     data = model.prepare(source.read(model))
     queries = data.select(query_views) if query_views else data

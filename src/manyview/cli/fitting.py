@@ -63,6 +63,8 @@ def _cluster(
     data: "mv.MultiView", model: Any, folder: Path, whole: bool, as_json: bool,
     annotated: tuple[Path, Path] | None = None, survival: tuple[str, str] | None = None,
 ) -> None:  # fmt: skip
+    if not hasattr(model, "predict"):
+        raise click.BadParameter("a matcher finds no clusters; use it with `manyview fit`", param_hint="--method")
     seconds, command = _timed_fit(model, data), shlex.join(["manyview", *sys.argv[1:]])
     report = mv.Report(model, data, survival=survival, command=command)
     summary = {"manyview": mv.__version__, "command": command, "options": model.get_params(), "seconds": seconds}
@@ -167,7 +169,7 @@ def cluster(
 @options.as_json
 @options.reading
 def fit(source: Source, model: Any, output: Path, checkpoint: Path | None, as_json: bool) -> None:
-    """Fit a model to the samples in FILES, and save it. For search between views, use --method mvlnet.
+    """Fit a model to the samples in FILES, and save it. To search between views, use --method matcher.
 
     Under torchrun, the ranks train one mvlnet model together, each on its share of the rows.
     """

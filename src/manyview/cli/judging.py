@@ -23,7 +23,7 @@ def info(source: Source, as_json: bool) -> None:
     (printing.show_json if as_json else printing.show_input)(mv.describe(source.read()))
 
 
-@click.command(short_help="Score clustering, recognition and retrieval on unseen samples.")
+@click.command(short_help="Score search, clustering and recognition on unseen samples.")
 @options.modelling("mvlnet")
 @click.option(
     "--model",
@@ -36,19 +36,31 @@ def info(source: Source, as_json: bool) -> None:
 @options.as_json
 @options.reading
 def evaluate(source: Source, model: Any, model_file: Path | None, output: Path | None, as_json: bool) -> None:
-    """Fit on the train part of labelled FILES, or on a random half, and score the rest, per view and joint."""
+    """Fit on the train part of FILES, or on a random half, and score the rest.
+
+    Without labels, this shows how often a sample finds its own partner in another view. With them, it adds
+    clustering, recognition and retrieval.
+    """
     if output:
-        check_output(output, b"task,view,acc,", source.paths)
+        check_output(output, b"task,view,", source.paths)
     saved = mv.load(model_file) if model_file else None
+    saved = getattr(saved, "model", saved)  # a search index holds one
     table = mv.evaluate(saved or model, source.read(saved), random_state=model.random_state)
     if output:
         mv.write_csv(table, output)
     if as_json:
         printing.show_json([row.dropna().to_dict() for _, row in table.reset_index().iterrows()])
         return
-    cells = table.map(lambda score: f"{100 * score:.1f}", na_action="ignore").fillna("")
-    printing.show("Scores in %, on samples that the fit never saw.\n")
-    printing.show_table(cells.reset_index())
+    printing.show("Scores in %, on samples that the fit never saw.")
+    for _, part in table.groupby(table.index.get_level_values("task") == "matching"):
+        cells = part.dropna(axis=1, how="all").apply(_as_text).fillna("")
+        printing.show()
+        printing.show_table(cells.reset_index())
+
+
+def _as_text(scores: Any) -> Any:
+    is_count = scores.name in ("median_rank", "gallery")
+    return scores.map(lambda score: f"{score:,.0f}" if is_count else f"{100 * score:.1f}", na_action="ignore")
 
 
 def _grids(_: Any, __: Any, values: list[str]) -> dict[str, dict[str, list[Any]]]:
@@ -109,7 +121,7 @@ def compare(
     Without labels, it reports how far the methods agree. The exit status is 1 if a method failed.
 
     \b
-    Ours:       auto jwhmsc mvlnet
+    Ours:       auto jwhmsc mvlnet matcher
     Graph:      spectral weightedspectral smvsc swmc amgl awp gmc mcgl nese
     Subspace:   lrr dimsc lmsc mvdmf bmvc hlrm2vs tsvdmsc wtnnm
     Networks:   spectralnet bimodalae corrae

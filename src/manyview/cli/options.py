@@ -189,22 +189,23 @@ def modelling(default_method: str) -> Callable[[Command], Command]:
             **rest: Any,
         ) -> None:
             from manyview.methods import configure, make_method
-            from manyview.models.base import MultiViewClusterer
+            from manyview.models.base import MultiViewEstimator
 
             model = make_method(method)
-            if not isinstance(model, MultiViewClusterer):
+            if not isinstance(model, MultiViewEstimator):
                 raise click.BadParameter("only `compare` takes methods of other libraries", param_hint="--method")
             if "" in scaling and len(scaling) > 1:
                 raise click.BadParameter(
                     "give one scaling for all views, or VIEW=KIND for each", param_hint="--scaling"
                 )
             options = {
-                "n_clusters": "auto" if n_clusters is None else n_clusters,
+                "n_clusters": n_clusters,
                 "scaling": scaling.get("", scaling or "auto"),
                 "view_weights": view_weight or None,
                 "random_state": seed,
                 "device": device,
             }
+            options = {name: value for name, value in options.items() if value is not None}
             command(*given, model=configure(model, **options | settings), **rest)
 
         return _stack(
@@ -214,7 +215,7 @@ def modelling(default_method: str) -> Callable[[Command], Command]:
                 metavar="NAME",
                 default=default_method,
                 show_default=True,
-                help="auto, jwhmsc, mvlnet, or a baseline such as gmc.",
+                help="auto, jwhmsc, mvlnet, matcher, or a baseline such as gmc.",
             ),
             click.option(
                 "--scaling",

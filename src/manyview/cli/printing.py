@@ -49,6 +49,10 @@ def show_input(summary: dict[str, Any]) -> None:
 
 def show_fit(summary: dict[str, Any]) -> None:
     show_input(summary)
+    if "recall" in summary:
+        show(f"\n{summary['method']} learned from the pairs in {summary['seconds']:.1f} s.")
+        show(f"Of {summary['held_back']:,} samples held back, {summary['recall']:.0%} found their own partner first.")
+        return
     sizes = [f"{cluster['size']:,}" for cluster in summary["clusters"]]
     listed = ", ".join(sizes[:_MOST_LISTED]) + ", ..." * (len(sizes) > _MOST_LISTED)
     found = f"{len(sizes)} cluster{'s' * (len(sizes) != 1)}"

@@ -12,7 +12,7 @@ from manyview._arrays import Floats, unit_rows
 from manyview.data.multiview import MultiView
 from manyview.errors import InputError
 from manyview.inference.steps import scale
-from manyview.models.base import MultiViewClusterer
+from manyview.models.base import MultiViewEstimator
 from manyview.preprocessing.encoders import scaling_of
 from manyview.preprocessing.pairwise import take_samples
 from manyview.preprocessing.scaling import fit_scaling
@@ -62,7 +62,7 @@ def run_trial(trial: Trial, data: MultiView) -> dict[str, Any]:
 def _cluster(trial: Trial, model: Any, data: MultiView) -> dict[str, Any]:
     rows = np.arange(len(data)) if trial.order == "file" else np.random.default_rng(trial.seed).permutation(len(data))
     part = take_samples(data, rows).with_labels(None)
-    inputs = part if isinstance(model, MultiViewClusterer) else _Foreign(model, part).inputs(part)
+    inputs = part if isinstance(model, MultiViewEstimator) else _Foreign(model, part).inputs(part)
     start = time.perf_counter()
     found = np.asarray(model.fit_predict(inputs))[np.argsort(rows)]
     seconds = time.perf_counter() - start
@@ -73,7 +73,7 @@ def _cluster(trial: Trial, model: Any, data: MultiView) -> dict[str, Any]:
 
 def _embed(trial: Trial, model: Any, data: MultiView) -> dict[str, Any]:
     train, test = train_and_test(data, np.random.default_rng(trial.seed))
-    foreign = None if isinstance(model, MultiViewClusterer) else _Foreign(model, train)
+    foreign = None if isinstance(model, MultiViewEstimator) else _Foreign(model, train)
     start = time.perf_counter()
     model.fit(foreign.inputs(train) if foreign else train.with_labels(None))
     seconds = {"seconds": time.perf_counter() - start}

@@ -177,7 +177,7 @@ class MultiView:
 
     def take(self, rows: Any) -> "MultiView":
         """The samples picked by positions, a slice or a boolean mask."""
-        part = copy(self)
+        part, rows = copy(self), rows if isinstance(rows, slice) else np.asarray(rows, None if len(rows) else int)
         part.views = {name: view[rows] for name, view in self.views.items()}
         part.present = {name: present[rows] for name, present in self.present.items()}
         part.ids = self.ids[rows]
@@ -195,6 +195,10 @@ class MultiView:
             if name not in self.views:
                 raise InputError(f"There is no view {name!r}. The views are: {', '.join(self.views)}.")
         return self.rename({name: name for name in names})
+
+    def by_view(self) -> dict[str, "MultiView"]:
+        """Each view alone, with the samples that have it."""
+        return {name: self.select([name]).described() for name, has in self.present.items() if has.any()}
 
     def rename(self, names: Mapping[str, str]) -> "MultiView":
         """The views that `names` maps to new names, and no others."""

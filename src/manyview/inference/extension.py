@@ -1,4 +1,4 @@
-"""The two kinds of out-of-sample extension, which place new samples from whichever views they have."""
+"""The kinds of out-of-sample extension, which place new samples from whichever views they have."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
@@ -8,6 +8,8 @@ import numpy as np
 from manyview._arrays import Floats, closeness, unit_rows
 from manyview.inference.encoding import EncodedViews, view_shares
 from manyview.inference.steps import Step
+
+RIVALS = 10  # the best matches, among which a partner is looked for; the rest hardly change its probability
 
 
 class Outputs(NamedTuple):
@@ -51,7 +53,29 @@ class NearestCentroid:
         return Outputs(odds / odds.sum(axis=1, keepdims=True), joint, mean)
 
 
-Extension: TypeAlias = Regression | NearestCentroid
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """Each view's steps lead into one shared space, where the views are averaged. There are no groups."""
+
+    steps: list[list[Step]]
+    odds: Floats  # views x views x 2: a line from a cosine to the log likelihood ratio of being partners
+
+    def __call__(self, encoded: EncodedViews, weights: Floats) -> Outputs:
+        parts = zip(encoded.through(self.steps), view_shares(weights, encoded.present), strict=True)
+        mean = np.asarray(sum(output * share[:, None] for output, share in parts))
+        return Outputs(mean[:, :0], mean, mean)
+
+    def probabilities(self, cosines: Floats, gallery_size: int, sources: list[int], targets: list[int]) -> Floats:
+        """That each of a query's best matches is its partner, if the gallery was as likely to hold one as not."""
+        lines = self.odds[np.ix_(sources, targets)].reshape(-1, 2)
+        # Views that had no pairs to learn from, such as one and itself, borrow from those that had.
+        lines = lines[lines.any(axis=1)] if lines.any() else self.odds[self.odds.any(axis=2)]
+        slope, intercept = lines.sum(axis=0) / max(len(lines), 1)
+        odds = np.exp(np.minimum(slope * cosines + intercept, 700)) / gallery_size
+        return np.asarray(odds / (1 + odds[:, :RIVALS].sum(axis=1, keepdims=True)), dtype=np.float32)
+
+
+Extension: TypeAlias = Regression | NearestCentroid | Projection
 
 
 def join_outputs(outputs: Floats, weights: Floats, encoded: EncodedViews) -> tuple[Floats, Floats]:

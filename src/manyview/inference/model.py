@@ -37,12 +37,18 @@ class FittedModel:
     encoders: list[ViewEncoder]
     view_weights_: Floats
     extension: Extension
-    outliers: Outliers
-    levels: Levels
+    outliers: Outliers | None  # a Matcher has neither
+    hierarchy: Levels | None
     method: str = ""
     options: dict[str, Any] = field(default_factory=dict)
     record: dict[str, Any] = field(default_factory=dict)  # attributes that describe the fit, and place nothing
     correction: Correction | None = None
+
+    @property
+    def levels(self) -> Levels:
+        if self.hierarchy is None:
+            raise InputError("A Matcher has no clusters. Use it to search, or fit another method.")
+        return self.hierarchy
 
     def predict(self, views: Views, level: int | None = None) -> Ints:
         """The cluster of each new sample. Views may be left out: None in a list, or no key in a dict.
@@ -59,6 +65,7 @@ class FittedModel:
 
         def columns(encoded: EncodedViews, outputs: Outputs) -> list[Any]:
             groups, confidence = self.levels.best_groups(outputs.support, level)
+            assert self.outliers is not None
             far = self.outliers(encoded, self.view_weights_, groups)
             return [clusters[groups], confidence / np.maximum(far, 1) ** 2, far > 1]
 
@@ -155,7 +162,8 @@ class FittedModel:
         return type(import_module("manyview.methods").make_method(self.method))(**self.options)
 
     def __repr__(self) -> str:
-        return f"FittedModel({self.method}; {self.n_clusters_} clusters; views {', '.join(self.view_names_)})"
+        clusters = f" {self.n_clusters_} clusters;" if self.hierarchy else ""
+        return f"FittedModel({self.method};{clusters} views {', '.join(self.view_names_)})"
 
 
 def as_fitted(model: Any) -> FittedModel:

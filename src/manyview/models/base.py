@@ -11,9 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from manyview._arrays import Floats, Ints
 from manyview._device import resolve_device
-from manyview._threads import thread_map
 from manyview.data.multiview import MultiView, Views, as_multiview
-from manyview.inference.model import as_fitted
+from manyview.inference.model import FittedModel, as_fitted
 from manyview.models.conclusion import Conclusion, conclude
 from manyview.models.options import (
     Scaling,
@@ -27,7 +26,7 @@ from manyview.models.options import (
 )
 from manyview.models.problem import Problem, Solution
 from manyview.partition.scoring import modularity_on_own_graph
-from manyview.preprocessing.encoders import DEFAULT_RANK, learn_view, settle_pairwise
+from manyview.preprocessing.encoders import DEFAULT_RANK, learn_views, settle_pairwise
 from manyview.preprocessing.ordering import content_order, given_order
 from manyview.preprocessing.scaling import PAIRWISE
 
@@ -48,14 +47,59 @@ class _OutputContainer(TransformerMixin):
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         """The names of the columns of `embedding_`."""
         check_is_fitted(self)
-        return np.array([f"dimension_{at + 1}" for at in range(self.embedding_.shape[1])], dtype=object)
+        return np.array([f"dimension_{at + 1}" for at in range(self._n_dimensions)], dtype=object)
 
     def transform(self, X: pd.DataFrame, embedding: Floats) -> Any:
         return embedding
 
 
 @estimator
-class MultiViewClusterer(ClusterMixin, _OutputContainer, BaseEstimator, ABC, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class MultiViewEstimator(_OutputContainer, BaseEstimator, ABC, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Keeps its fitted model in `model_`, and embeds new samples through it."""
+
+    scaling: Scaling = "auto"
+    max_rank: int | None = DEFAULT_RANK
+    device: str = "auto"
+    random_state: Seed = 0
+
+    def fit_transform(self, views: Views, y: Any = None) -> Any:
+        """Fit, and return the samples' embedding."""
+        return self.fit(data := as_multiview(views)).transform(data)
+
+    def _hold(self, model: FittedModel) -> None:
+        self.model_ = replace(model, method=type(self).__name__, options=self.get_params())
+        for name, value in self.model_.attributes().items():
+            setattr(self, name, value)
+
+    def transform(self, views: Views) -> Any:  # type: ignore[override]
+        """New samples in the space of `embedding_`, from any subset of the views."""
+        data = self.prepare(views)
+        return self._contained(self.model_.transform(data), data.ids)
+
+    def transform_shared(self, views: Views) -> Floats:
+        """New samples in the space that all views share, where samples with different views can be compared."""
+        return as_fitted(self).transform_shared(views)
+
+    def transform_view(self, X: Any, view: str | int) -> Floats:
+        """The rows of one view, given by name or position, in the space that all views share."""
+        return as_fitted(self).transform_view(X, view)
+
+    def prepare(self, views: Views) -> MultiView:
+        """New data as a MultiView, under the model's names for its views."""
+        return as_fitted(self).prepare(views)
+
+    def _contained(self, embedding: Floats, ids: Any) -> Any:
+        return _OutputContainer.transform(self, pd.DataFrame(index=ids), embedding)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
+
+@estimator
+class MultiViewClusterer(ClusterMixin, MultiViewEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Poses the problem, lets a method solve it, and keeps the fitted model in `model_`.
 
     A method implements `_solve`. It sees distinct samples, in an order that depends on their content alone.
@@ -63,10 +107,6 @@ class MultiViewClusterer(ClusterMixin, _OutputContainer, BaseEstimator, ABC, aut
 
     n_clusters: int | Literal["auto"] = field(default="auto", kw_only=False)
     view_weights: ViewWeights = None
-    scaling: Scaling = "auto"
-    max_rank: int | None = DEFAULT_RANK
-    device: str = "auto"
-    random_state: Seed = 0
 
     @abstractmethod
     def _solve(self, problem: Problem) -> Solution: ...
@@ -93,7 +133,7 @@ class MultiViewClusterer(ClusterMixin, _OutputContainer, BaseEstimator, ABC, aut
         self._check(len(order.rows), len(names))
         n_clusters = check_clusters(self.n_clusters, len(data), len(np.unique(order.rows)))
         device, rng = resolve_device(self.device, len(order.rows)), check_seed(self.random_state)
-        views = thread_map(lambda name: learn_view(data, name, order.rows, scalings[name], self.max_rank), scalings)
+        views = learn_views(data, order.rows, scalings, self.max_rank)
         return Problem(data, order, self._agree(views), weights, n_clusters, device, rng, self._agree)
 
     def _agree(self, learned: Value) -> Value:
@@ -105,11 +145,13 @@ class MultiViewClusterer(ClusterMixin, _OutputContainer, BaseEstimator, ABC, aut
 
     def _keep(self, found: Conclusion, data: MultiView) -> None:
         record = found.model.record | {name: getattr(self, name) for name in _DIAGNOSTICS if hasattr(self, name)}
-        self.model_ = replace(found.model, method=type(self).__name__, options=self.get_params(), record=record)
-        for name, value in self.model_.attributes().items():
-            setattr(self, name, value)
+        self._hold(replace(found.model, record=record))
         self.ids_, self.embedding_, self.confidence_ = data.ids, found.embedding, found.confidence
         self.levels_ = self.model_.levels_.set_axis(pd.Index(data.ids, name="id"))
+
+    @property
+    def _n_dimensions(self) -> int:
+        return int(self.embedding_.shape[1])
 
     def to_frame(self) -> pd.DataFrame:
         """The fitted samples' clusters and confidence, in a table by id."""
@@ -131,23 +173,6 @@ class MultiViewClusterer(ClusterMixin, _OutputContainer, BaseEstimator, ABC, aut
         """As `predict`, in a table by id, with a confidence and a flag on the samples that fit no cluster."""
         return as_fitted(self).assign(views, level)
 
-    def transform(self, views: Views) -> Any:  # type: ignore[override]
-        """New samples in the space of `embedding_`, from any subset of the views."""
-        data = self.prepare(views)
-        return self._contained(self.model_.transform(data), data.ids)
-
-    def transform_shared(self, views: Views) -> Floats:
-        """New samples in the space that all views share, where samples with different views can be compared."""
-        return as_fitted(self).transform_shared(views)
-
-    def transform_view(self, X: Any, view: str | int) -> Floats:
-        """The rows of one view, given by name or position, in the space that all views share."""
-        return as_fitted(self).transform_view(X, view)
-
-    def prepare(self, views: Views) -> MultiView:
-        """New data as a MultiView, under the model's names for its views."""
-        return as_fitted(self).prepare(views)
-
     def score(self, views: Views, y: Any = None) -> float:
         """How well the predicted clusters follow these samples' own neighbours: their modularity, at most 1.
 
@@ -155,12 +180,3 @@ class MultiViewClusterer(ClusterMixin, _OutputContainer, BaseEstimator, ABC, aut
         """
         data = self.prepare(views)
         return modularity_on_own_graph(data, self.predict(data))
-
-    def _contained(self, embedding: Floats, ids: Any) -> Any:
-        return _OutputContainer.transform(self, pd.DataFrame(index=ids), embedding)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.allow_nan = True
-        tags.transformer_tags.preserves_dtype = ["float32"]
-        return tags

@@ -78,7 +78,7 @@ def conclude(problem: Problem, solution: Solution) -> Conclusion:
         "view_support_": view_support(fusion.nearest.neighbours, solution.labels, len(by_size))[:, by_size],
         "view_agreement_": fusion.agreement.found,
     }
-    model = replace(model, levels=replace(model.levels, clusters=ancestors[:, stored]), record=record)
+    model = replace(model, hierarchy=replace(model.levels, clusters=ancestors[:, stored]), record=record)
     return Conclusion(model, embedding, confidence)
 
 

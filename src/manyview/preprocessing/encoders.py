@@ -8,6 +8,7 @@ from scipy import sparse
 
 from manyview._arrays import TINY, Floats, Ints, Matrix, row_blocks
 from manyview._memory import require_memory
+from manyview._threads import thread_map
 from manyview.data.expansion import Expansion
 from manyview.data.multiview import MultiView
 from manyview.errors import InputError
@@ -52,6 +53,10 @@ def scaling_of(data: MultiView, name: str, order: Ints) -> str:
     assay = named_assay(data.feature_types.get(name, name), data.columns.get(name))
     size = min(_sample_size(view.shape[1]) // 4, max(2 * _SAMPLE_CELLS // view.shape[1], _FEWEST_ROWS))
     return choose_scaling(view[rows[:size]], assay) if len(rows) else "standard"
+
+
+def learn_views(data: MultiView, order: Ints, scalings: dict[str, str], max_rank: int | None) -> list[LearnedView]:
+    return thread_map(lambda name: learn_view(data, name, order, scalings[name], max_rank), scalings)
 
 
 def learn_view(data: MultiView, name: str, order: Ints, scaling: str, max_rank: int | None) -> LearnedView:

@@ -50,6 +50,9 @@ def describe(data: Views, scalings: dict[str, str] | None = None) -> dict[str, A
 def summarise(model: Any, data: MultiView) -> dict[str, Any]:
     """`describe`, with the results of a model that was fitted on this data, and scores if it has labels."""
     summary = describe(data, model.scalings_)
+    if not hasattr(model, "labels_"):
+        found = {"recall": model.recall_, "held_back": model.n_held_back_, "settings": model.settings_}
+        return summary | {"method": type(model).__name__} | found
     for view, weight in zip(summary["views"], model.view_weights_, strict=True):
         view["weight"] = float(weight)
     sizes = np.bincount(model.labels_, minlength=model.n_clusters_)

@@ -10,7 +10,7 @@ import pandas as pd
 from manyview.data.expansion import Expansion
 from manyview.inference.batches import Correction
 from manyview.inference.encoding import ViewEncoder
-from manyview.inference.extension import Extension, NearestCentroid, Regression
+from manyview.inference.extension import Extension, NearestCentroid, Projection, Regression
 from manyview.inference.levels import Levels
 from manyview.inference.model import FittedModel, as_fitted
 from manyview.inference.outliers import Distances, Ellipsoids, Outliers
@@ -18,19 +18,24 @@ from manyview.inference.steps import Step
 from manyview.models.mvlnet.recipe import Recipe, Schedule
 from manyview.storage.container import Texts
 from manyview.tasks.index import SearchIndex
+from manyview.tasks.inverted import InvertedFile
 
 _OUTLIERS: dict[str, tuple[type[Outliers], tuple[str, ...]]] = {
     "distances": (Distances, ("means", "usual", "covariance", "limit", "shortest")),
     "ellipsoids": (Ellipsoids, ("means", "precisions", "widths")),
 }
 _CORRECTION = ("names", "weights", "means", "shifts", "log_priors", "sizes")
+_INVERTED = ("starts", "centres", "reach")
+_LEVELS = ("counts", "clusters", "chosen", "trust")
 _SETTINGS = {"recipe": Recipe, "schedule": Schedule}
 
 
 def write(model: Any) -> dict[str, Any]:
     if isinstance(model, SearchIndex):
         ids = model.ids if model.ids.dtype.kind in "iuf" else Texts(model.ids.tolist())
-        return write(model.model) | {"gallery": {"ids": ids, "points": model.points}}
+        inverted = model.inverted and {key: getattr(model.inverted, key) for key in _INVERTED}
+        gallery = {"ids": ids, "points": model.points, "views": model.views, "inverted": inverted}
+        return write(model.model) | {"gallery": gallery}
     model = as_fitted(model)
     extension, details = model.extension, getattr(model.extension, "details", None)
     views = [
@@ -47,22 +52,18 @@ def write(model: Any) -> dict[str, Any]:
         name: _write_value(None if name == "checkpoint" or isinstance(value, np.random.RandomState) else value)
         for name, value in sorted(model.options.items())
     }
-    levels, finest = model.levels, model.record["finest_"]
-    record = model.record | {"finest_": finest.astype(np.min_scalar_type(finest.max()))}
-    del record["labels_"]  # they follow from the finest clusters
+    record = dict(model.record)
+    if model.hierarchy:
+        record["finest_"] = record["finest_"].astype(np.min_scalar_type(record["finest_"].max()))
+        del record["labels_"]  # they follow from the finest clusters
     return {
         "method": model.method,
         "options": options,
         "views": views,
         "readout": _write_readout(extension),
-        "outliers": _write_outliers(model.outliers),
+        "outliers": model.outliers and _write_outliers(model.outliers),
         "batches": model.correction and {key: getattr(model.correction, key) for key in _CORRECTION},
-        "levels": {
-            "counts": levels.counts,
-            "clusters": levels.clusters,
-            "chosen": levels.chosen,
-            "trust": levels.trust,
-        },
+        "levels": model.hierarchy and {key: getattr(model.hierarchy, key) for key in _LEVELS},
         "record": {name.removesuffix("_"): _write_value(value) for name, value in record.items()},
     }
 
@@ -70,22 +71,25 @@ def write(model: Any) -> dict[str, Any]:
 def read(tree: dict[str, Any]) -> FittedModel | SearchIndex:
     views = tree["views"]
     record = {f"{name}_": _read_value(value) for name, value in tree["record"].items()}
-    levels = Levels(*(tree["levels"][key] for key in ("counts", "clusters", "chosen", "trust")))
+    if levels := tree["levels"] and Levels(*(tree["levels"][key] for key in _LEVELS)):
+        record["labels_"] = record["ancestors_"][levels.chosen, record["finest_"]]
     model = FittedModel(
         [_read_encoder(view) for view in views],
         np.array([view["weight"] for view in views]),
         _read_extension(tree["readout"], views),
-        _read_outliers(tree["outliers"]),
+        tree["outliers"] and _read_outliers(tree["outliers"]),
         levels,
         tree["method"],
         {name: _read_value(value) for name, value in tree["options"].items()},
-        record | {"labels_": record["ancestors_"][levels.chosen, record["finest_"]]},
+        record,
         tree.get("batches") and Correction(*(tree["batches"][key] for key in _CORRECTION)),
     )
     if "gallery" not in tree:
         return model
-    ids = tree["gallery"]["ids"]
-    return SearchIndex(model, np.array(ids, dtype=object) if isinstance(ids, list) else ids, tree["gallery"]["points"])
+    gallery = tree["gallery"]
+    ids = np.array(gallery["ids"], dtype=object) if isinstance(gallery["ids"], list) else gallery["ids"]
+    inverted = gallery.get("inverted") and InvertedFile(*(gallery["inverted"][key] for key in _INVERTED))
+    return SearchIndex(model, ids, gallery["points"], gallery.get("views", []), inverted)
 
 
 def _write_encoder(encoder: ViewEncoder) -> dict[str, Any]:
@@ -120,6 +124,8 @@ def _read_encoder(view: dict[str, Any]) -> ViewEncoder:
 def _write_readout(extension: Extension) -> dict[str, Any]:
     if isinstance(extension, Regression):
         return {"kind": "regression", "groups": extension.n_groups}
+    if isinstance(extension, Projection):
+        return {"kind": "projection", "odds": extension.odds}
     return {"kind": "nearest_centroid", "centroids": extension.centroids, "joint_length": extension.joint_length}
 
 
@@ -127,6 +133,8 @@ def _read_extension(readout: dict[str, Any], views: list[dict[str, Any]]) -> Ext
     steps = [_read_steps(view["output_steps"]) for view in views]
     if readout["kind"] == "regression":
         return Regression(steps, readout["groups"])
+    if readout["kind"] == "projection":
+        return Projection(steps, readout["odds"])
     details = views[0]["detail_steps"] and [_read_steps(view["detail_steps"]) for view in views]
     return NearestCentroid(steps, readout["centroids"], details, readout["joint_length"])
 

@@ -29,8 +29,7 @@ def train_and_test(data: MultiView, rng: np.random.Generator) -> tuple[MultiView
 
 def view_outputs(model: FittedModel, data: MultiView) -> dict[str, Labelled]:
     """For each view, the samples that have it, in the shared space."""
-    parts = {name: data.select([name]).take(has) for name, has in data.present.items() if has.any()}
-    return {name: Labelled(model.transform_shared(part), part.labels) for name, part in parts.items()}
+    return {name: Labelled(model.transform_shared(part), part.labels) for name, part in data.by_view().items()}
 
 
 def recognition(known: Labelled, unseen: Labelled) -> dict[str, float]:

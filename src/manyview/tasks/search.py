@@ -1,6 +1,6 @@
 """Search from one view into another."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,11 +10,17 @@ from manyview._arrays import Floats, Ints, row_blocks, unit_rows
 from manyview._checks import check_count
 from manyview._progress import track
 from manyview._threads import thread_map
-from manyview.data.multiview import Views
+from manyview.data.multiview import MultiView, Views
 from manyview.graph.neighbours import top_k
-from manyview.inference.model import as_fitted
+from manyview.inference.extension import RIVALS, Projection
+from manyview.inference.model import FittedModel, as_fitted
 
 _GALLERY_ROWS_AT_ONCE = 32_768  # bounds memory, whatever the size of the gallery
+
+
+class Gallery(NamedTuple):
+    ids: NDArray[Any]
+    views: list[str]
 
 
 def best_matches(queries: Floats, gallery: Floats, top: int) -> tuple[Ints, Floats]:
@@ -31,24 +37,33 @@ def search(model: Any, queries: Views, gallery: Views, *, top: int = 10) -> pd.D
     The search is exact, and takes the gallery in parts, so memory does not grow with it. To search one large
     gallery often, build a `SearchIndex`.
 
-    Returns a table with the columns query, rank, match and score.
+    Returns a table with the columns query, rank, match and score, which is the cosine. A `Matcher` adds the
+    probability that the match is the query's own partner; where the gallery holds none, all are low.
     """
     model = as_fitted(model)
-    top, asked, held = check_count("top", top), model.prepare(queries), model.prepare(gallery)
+    needed, asked, held = matches_needed(model, top), model.prepare(queries), model.prepare(gallery)
     points = model.transform_shared(asked)
     rows, scores = np.zeros((len(points), 0), dtype=np.intp), np.zeros((len(points), 0), dtype=np.float32)
     for start in track(range(0, len(held), _GALLERY_ROWS_AT_ONCE), "Searching"):
         part = model.transform_shared(held.take(slice(start, start + _GALLERY_ROWS_AT_ONCE)))
-        new_rows, new_scores = best_matches(points, part, top)
+        new_rows, new_scores = best_matches(points, part, needed)
         rows, scores = np.hstack([rows, start + new_rows]), np.hstack([scores, new_scores])
-        kept, scores = top_k(scores, min(top, scores.shape[1]))
+        kept, scores = top_k(scores, min(needed, scores.shape[1]))
         rows = np.take_along_axis(rows, kept, axis=1)
-    return match_table(asked.ids, held.ids[rows], scores)
+    return match_table(model, asked, Gallery(held.ids, list(held.views)), rows, scores, top)
 
 
-def match_table(query_ids: NDArray[Any], match_ids: NDArray[Any], scores: Floats) -> pd.DataFrame:
-    n_queries, top = scores.shape
-    ranks = np.tile(np.arange(1, top + 1), n_queries)
-    return pd.DataFrame(
-        {"query": query_ids.repeat(top), "rank": ranks, "match": match_ids.ravel(), "score": scores.ravel()}
-    )
+def matches_needed(model: FittedModel, top: int) -> int:
+    return max(check_count("top", top), RIVALS * isinstance(model.extension, Projection))
+
+
+def match_table(
+    model: FittedModel, queries: MultiView, gallery: Gallery, rows: Ints, scores: Floats, top: int
+) -> pd.DataFrame:
+    columns = {"match": gallery.ids[rows], "score": scores}
+    if isinstance(model.extension, Projection):
+        views = ([model.view_names_.index(name) for name in names] for names in (queries.views, gallery.views))
+        columns["probability"] = model.extension.probabilities(scores, len(gallery.ids), *views)
+    top = min(top, scores.shape[1])
+    places = {"query": queries.ids.repeat(top), "rank": np.tile(np.arange(1, top + 1), len(queries))}
+    return pd.DataFrame(places | {name: column[:, :top].ravel() for name, column in columns.items()})
