@@ -108,7 +108,7 @@ def test_a_saved_model_serves_every_command(folder):
         (f"fit {FILES} -o kinds.csv", "not an earlier result"),
         (f"fit {FILES} -o .", "not a file"),
         ("predict rna.csv protein.csv", "not a manyview model"),
-        (f"evaluate {FILES}", "--labels"),
+        ("evaluate rna.csv", "--labels"),
     ],
 )
 def test_a_mistake_gives_one_message_and_changes_nothing(folder, line, message):

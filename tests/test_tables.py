@@ -122,7 +122,7 @@ def test_headers_and_ids_are_told_from_data(read, content, ids, values):
         ([CLEAN.replace("\n007", "\n,cm,g\n007")], "Lines 1 and 2 could both be the header.*--header"),
         (["id;x\np;1,234\nq;2,500\n"], "1,234 could be.*--decimal"),
         (["id,x,class\np,1.5,1\nq,2,1\nr,3,2\ns,4,2\n"], "'class' of a looks like class labels.*--labels class"),
-        (["id,x,kind\np,1,tumour\nq,2,normal\n"], "'kind' holds 'tumour'.*--labels"),
+        (["id,x,class\np,1,a\nq,2,b\nr,3,a\ns,4,b\n"], "'class' of a looks like class labels"),
         ([CLEAN, "id,z\np,1\nq,2\n"], "'a' and 'b' have no ids in common"),
         (["id,iron,zinc\np,1,2\nq,3,4\n", "id,iron,zinc\nr,1,2\ns,3,4\n"], "--samples columns.*name the samples alike"),
         ([CLEAN, "z,w\n1.5,1\n2.5,1\n7,3\n"], "'b' has no ids"),

@@ -7,6 +7,7 @@ from itertools import islice
 
 # How libraries say that the fault is in the bytes, and not in a version, a permission or this program.
 _DAMAGE = r"truncated|corrupt|signature|magic|\bcrc\b|decompress|not a \w+ file|zip archive|unknown mat file"
+_MOST_PROBLEMS = 20  # a screenful
 
 
 class InputError(ValueError):
@@ -33,3 +34,12 @@ def blaming(place: object) -> Iterator[None]:
         if isinstance(error, EOFError) or re.search(_DAMAGE, reason, re.IGNORECASE):
             raise InputError(f"{place} cannot be read, and may be damaged or of another kind: {reason}") from error
         raise InputError(f"{place} cannot be read. {type(error).__name__}: {reason}") from error
+
+
+def raise_all(problems: list[str]) -> None:
+    """All that is wrong with an input, in one error."""
+    if len(problems) > 1:
+        listed = problems[:_MOST_PROBLEMS] + ["..."] * (len(problems) > _MOST_PROBLEMS)
+        raise InputError("\n- ".join([f"There are {len(problems):,} problems:", *listed]))
+    for problem in problems:
+        raise InputError(problem)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +62,7 @@ def predict(source: Source, model_file: Path, output: Path, level: int | None, a
 
     FILES may hold any of the model's views. They are recognised by their names or their columns.
     """
-    model = _model(_open(model_file, output, "id,cluster,confidence,outlier\n", source))
+    model = _model(_open(model_file, output, "id,cluster,confidence,outlier", source))
     data = source.read(model)
     table = model.assign(data, level)
     scores = None if data.labels is None else mv.clustering_scores(data.labels, table["cluster"])
@@ -96,8 +97,23 @@ def embed(source: Source, model_file: Path, shared: bool, output: Path, as_json:
     _finish(table, output, as_json, dimensions=points.shape[1], **_filled(model, data))
 
 
+def _typed(model: Any, texts: Sequence[str], views: list[str], others: list[str]) -> Any:
+    """The texts as samples of the model's view of text, named by themselves."""
+    import pandas as pd
+
+    made = {one.name: one.expansion for one in model.encoders if one.expansion and one.name not in others}
+    views = views or [
+        name for name, own in made.items() if own.text and not (own.encoder and own.encoder.reads != "text")
+    ]
+    if len(views) != 1:
+        raise click.UsageError(f"Say which view of text the query is in, with --from: {', '.join(model.view_names_)}.")
+    texts = list(dict.fromkeys(texts))
+    return model.prepare({views[0]: pd.Series(texts, texts)})
+
+
 @click.command(short_help="Search from one view into another.")
 @options.model_file
+@click.option("-q", "--query", metavar="TEXT", multiple=True, help="A typed query, in place of FILES.")
 @click.option("--gallery", metavar="FILE", multiple=True, help="The files to search in; by default, FILES.")
 @click.option(
     "--from", "query_views", metavar="A,B", multiple=True, callback=options.split_commas, help="The queries' views."
@@ -114,15 +130,16 @@ def embed(source: Source, model_file: Path, shared: bool, output: Path, as_json:
 )
 @options.output("matches.csv", "The table of results.")
 @options.as_json
-@options.reading
+@partial(options.reading, needs_files=False)
 def search(
-    source: Source, model_file: Path, gallery: Sequence[str], query_views: list[str], gallery_views: list[str],
-    top: int, save_index: Path | None, output: Path, as_json: bool,
+    source: Source, model_file: Path, query: Sequence[str], gallery: Sequence[str], query_views: list[str],
+    gallery_views: list[str], top: int, save_index: Path | None, output: Path, as_json: bool,
 ) -> None:  # fmt: skip
     """Find the gallery samples nearest to each query in FILES.
 
     \b
     manyview search model.manyview captions.csv --gallery images.csv
+    manyview search model.manyview --query "a red bird" --gallery pictures/
     manyview search model.manyview wikiData.mat --part test --from T --to I
     """
     from manyview.storage import SIGNATURE
@@ -132,9 +149,13 @@ def search(
         check_output(save_index, SIGNATURE, [model_file, *source.paths, *held.paths])
     loaded = _open(model_file, output, "query,rank,match,score", source, held)
     model = _model(loaded)
-    data = model.prepare(source.read(model))
+    if bool(query) == bool(source.files):
+        raise click.UsageError("Give the queries either in FILES or with --query.")
+    if loaded is model and not gallery and (query or not gallery_views):
+        raise click.UsageError("Say what to search in: --gallery FILE, or --to VIEW for a view of FILES.")
+    data = _typed(model, query, query_views, gallery_views) if query else model.prepare(source.read(model))
     queries = data.select(query_views) if query_views else data
-    if gallery or gallery_views:
+    if gallery or (gallery_views and not query):
         items = model.prepare(held.read(model)) if gallery else data
         items = items.select(gallery_views) if gallery_views else items
         if not gallery and not query_views:
@@ -142,8 +163,6 @@ def search(
         if save_index:
             mv.save(mv.SearchIndex.build(model, items.described()), save_index)
         table = mv.search(model, queries.described(), items.described(), top=top)
-    elif loaded is model:
-        raise click.UsageError("Say what to search in: --gallery FILE, or --to VIEW for a view of FILES.")
     else:
         table = loaded.search(queries.described(), top=top)
     _finish(table, output, as_json, **_filled(model, data))

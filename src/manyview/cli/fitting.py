@@ -102,6 +102,7 @@ def _earlier_cluster(_: Any, __: Any, text: str | None) -> tuple[str, int] | Non
 
 @click.command(short_help="Cluster the samples, and write their labels and a report.")
 @options.modelling("auto")
+@options.known
 @options.output("manyview-results", "The folder for the results.")
 @_no_report
 @click.option(
@@ -162,6 +163,7 @@ def cluster(
 
 @click.command(short_help="Fit a model and save it, for predict, embed, search and classify.")
 @options.modelling("auto")
+@options.known
 @options.output("model.manyview", "The model file.")
 @click.option(
     "--checkpoint", type=Path, metavar="FILE", help="For mvlnet: save training here each epoch, and resume from here."

@@ -54,6 +54,10 @@ def _layers(_: Any, __: Any, values: Sequence[str]) -> dict[str, str]:
     return {view: name for view, _, name in (value.rpartition("=") for value in values)}
 
 
+def _encoders(_: Any, __: Any, values: Sequence[str]) -> dict[str, str]:
+    return {view: model or "auto" for view, _, model in (value.partition("=") for value in values)}
+
+
 def _cluster_count(_: Any, __: Any, text: str | None) -> int | str | None:
     if text is not None and text != "auto" and not text.isdecimal():
         raise click.BadParameter("give a whole number, or auto")
@@ -72,6 +76,9 @@ as_json: Callable[[Command], Command] = click.option(
     "--json", "as_json", is_flag=True, help="Print the summary as JSON."
 )
 model_file = click.argument("model_file", metavar="MODEL", type=Path)
+known: Callable[[Command], Command] = click.option(
+    "--known", metavar="FILE|NAME", help="A few labels that guide and name the clusters: FILE, FILE:COLUMN or a column."
+)
 n_clusters = click.option(
     "-k", "--n-clusters", metavar="N", callback=_cluster_count, help="How many clusters. Without it, the data decides."
 )
@@ -105,6 +112,13 @@ _READING = {
     ),
     "categorical": click.option(
         "--categorical", metavar="A,B", multiple=True, callback=split_commas, help="Columns of categories."
+    ),
+    "encode": click.option(
+        "--encode",
+        metavar="VIEW[=MODEL]",
+        multiple=True,
+        callback=_encoders,
+        help="Embed these texts or pictures with a pretrained encoder: a name on Hugging Face, or a folder.",
     ),
     "drop": click.option("--drop", metavar="A,B", multiple=True, callback=split_commas, help="Columns to leave out."),
     "columns": click.option(
@@ -149,7 +163,7 @@ class Source:
     def paths(self) -> list[Path]:
         from manyview.io.reading import file_and_column, list_files
 
-        others = (file_and_column(self.options[name])[0] for name in ("labels", "batch", "metadata"))
+        others = (file_and_column(self.options.get(name))[0] for name in ("labels", "known", "batch", "metadata"))
         return [path for _, path in list_files(self._named)] + [path for path in others if path]
 
     @property
@@ -162,14 +176,17 @@ class Source:
         return mv.read(self._named, **self.options, like=model)
 
 
-def reading(command: Command) -> Command:
+def reading(command: Command, needs_files: bool = True) -> Command:
     """Give a command its FILES and the reading options, as one `source`."""
 
     @wraps(command)
     def with_source(files: Sequence[str], **arguments: Any) -> None:
-        command(Source(files, {name: arguments.pop(name) for name in _READING}), **arguments)
+        command(
+            Source(files, {name: arguments.pop(name) for name in (*_READING, "known") if name in arguments}),
+            **arguments,
+        )
 
-    return _stack(click.argument("files", nargs=-1, required=True), *_READING.values())(with_source)
+    return _stack(click.argument("files", nargs=-1, required=needs_files), *_READING.values())(with_source)
 
 
 def modelling(default_method: str) -> Callable[[Command], Command]:
@@ -222,8 +239,8 @@ def modelling(default_method: str) -> Callable[[Command], Command]:
                 metavar="[VIEW=]KIND",
                 multiple=True,
                 callback=_pairs,
-                help="tfidf, counts, rna, log_rna, antibody, peaks, intensity, histogram, standard, centred, sample, "
-                "unit or none; graph, kernel or distance if precomputed.",
+                help="tfidf, counts, rna, log_rna, antibody, peaks, intensity, histogram, mixed, standard, centred, "
+                "sample, unit or none; graph, kernel or distance if precomputed.",
             ),
             click.option(
                 "--view-weight",

@@ -57,6 +57,9 @@ def show_fit(summary: dict[str, Any]) -> None:
     listed = ", ".join(sizes[:_MOST_LISTED]) + ", ..." * (len(sizes) > _MOST_LISTED)
     found = f"{len(sizes)} cluster{'s' * (len(sizes) != 1)}"
     show(f"\n{summary['method']} found {found} in {summary['seconds']:.1f} s, of size {listed}.")
+    if names := [name or "(new)" for name in summary["cluster_names"]]:
+        listed = ", ".join(names[:_MOST_LISTED]) + ", ..." * (len(names) > _MOST_LISTED)
+        show(click.wrap_text(f"{summary['known']:,} known labels guided them, and are not scored: {listed}.", 100))
     show(click.wrap_text(summary["explanation"], 100))
     if len(summary["levels"]) > 1:
         show(f"The clusters nest in levels of {', '.join(map(str, summary['levels']))}.")

@@ -36,7 +36,7 @@ class _Foreign:
     def __init__(self, model: Any, train: MultiView):
         order, self.model = np.arange(len(train)), model
         self.scalings = {
-            name: fit_scaling(view[train.present[name]], scaling_of(train, name, order))
+            name: fit_scaling(view[train.present[name]], scaling_of(train, name, order).replace("mixed", "standard"))
             for name, view in train.views.items()
         }
         self.joined = type(model).__module__.startswith("sklearn.") or getattr(model, "single_view", False)

@@ -102,4 +102,5 @@ def _reindex(view: CheckedView, ids: Ids, union: Ids) -> CheckedView:
         if not found.all():
             values = values.astype(np.result_type(values.dtype, np.float32), copy=False)
             values[~found] = np.nan
-    return replace(view, values=values, ids=union, present=view.present[source] & found)
+    items = None if view.items is None else np.append(view.items, np.array([None]))[source]
+    return replace(view, values=values, ids=union, present=view.present[source] & found, items=items)

@@ -13,11 +13,14 @@ Rules: TypeAlias = tuple[tuple[str, str], ...]  # patterns and their replacement
 Matching: TypeAlias = Literal["exact", "spelling", "prefix"]
 
 # What is left of an id in lower case after these replacements is the same however it was spelled.
+_R_PREFIX = (r"^x([^\pL])", r"\1")  # R puts an X before a name that starts with no letter
+_R_DOTS = (r"[^\pL\pN]+", ".")  # and turns other marks into dots
 _SPELLING = (
+    (r"^(?:.*[/\\])?(.+)\.(?:png|jpe?g|webp|bmp|gif|tiff?)$", r"\1"),  # a picture's folder and extension
     (r"^(\d+)\.0+$", r"\1"),  # a whole number that was stored as a float
-    (r"^x([^\pL])", r"\1"),  # R puts an X before a name that starts with no letter
+    _R_PREFIX,
     (r"([acgt]{8})[-._]1$", r"\1"),  # Cell Ranger's suffix
-    (r"[^\pL\pN]+", "."),  # R turns other marks into dots
+    _R_DOTS,
     (r"(^|\D)0+(\d)", r"\1\2"),
     (r"(\pL)\.(\pN)", r"\1\2"),
 )
@@ -115,7 +118,7 @@ def _by_prefix(places: Ints, ids: Ids, known: Ids) -> Ints:
     found = []
     for n_fields in range(1, _MOST_FIELDS + 1):
         cut = (rf"^((?:[^.]*\.){{{n_fields - 1}}}[^.]*).*", r"\1")
-        rules = (_SPELLING[1], _SPELLING[3], cut, (r"(\.\d+)\pL$", r"\1"))
+        rules = (_R_PREFIX, _R_DOTS, cut, (r"(\.\d+)\pL$", r"\1"))
         found.append(_extended(places, ids, known, rules))
     gains = np.array([np.count_nonzero(one != places) for one in found])
     return found[int(np.flatnonzero(gains >= _NEARLY_ALL * gains.max())[-1])]

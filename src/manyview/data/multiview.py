@@ -3,6 +3,9 @@
 from collections.abc import Mapping, Sequence
 from copy import copy
 from numbers import Number
+from os import PathLike
+from os.path import isdir
+from pathlib import Path
 from typing import Any, TypeAlias, get_args
 
 import numpy as np
@@ -16,6 +19,8 @@ from manyview.data.conversion import feature_types, is_anndata, native, split_by
 from manyview.data.expansion import expand_views
 from manyview.data.ids import Matching
 from manyview.data.metadata import batch_names, joined, obs_tables
+from manyview.data.mixed import Wishes
+from manyview.data.pictures import list_pictures
 from manyview.data.validation import check_view
 from manyview.errors import InputError, some
 
@@ -29,7 +34,8 @@ class MultiView:
     ----------
     views : list or dict
         Arrays, sparse matrices or DataFrames with samples in rows. DataFrames are matched by index.
-        The views of a list are named "view1", "view2" and so on.
+        The views of a list are named "view1", "view2" and so on. A DataFrame may mix numbers, dates, categories,
+        text and paths of pictures. In a dict, a view may also be a list of texts or a folder of pictures.
     ids : sequence, optional
         One name per sample, for views that have no index.
     labels : sequence or Series, optional
@@ -38,6 +44,10 @@ class MultiView:
         Each of these columns of free text becomes a view of word counts, named after the column.
     categorical : list of column names, optional
         Each of these columns becomes one column of 0 and 1 per category, within its view.
+    encode : dict of column -> encoder, optional
+        Embed these texts or pictures with a pretrained encoder: "auto", a name on Hugging Face, or a folder.
+    like : fitted model, optional
+        Read the columns as that model's training data was read.
     batch : sequence, Series or column name, optional
         Each sample's technical batch, whose effects a fit removes. A name is that of a column of the metadata.
     metadata : DataFrame, optional
@@ -52,7 +62,7 @@ class MultiView:
         The raw values. A sample that lacks a dense view has a row of NaN there.
     ids : ndarray
         Sample ids; row numbers from 0 when `has_ids` is false.
-    labels, batch : ndarray or None
+    labels, known, batch : ndarray or None
     metadata : DataFrame
         With a row for each sample, in their order.
     columns : dict of name -> Index
@@ -61,6 +71,8 @@ class MultiView:
         Which samples have each view.
     n_gaps : dict of name -> int
         Scattered empty cells in each view.
+    items : dict of name -> ndarray
+        The texts or paths of the views that were made from them.
     parts : ndarray or None
         "train" or "test" for each sample, when the file had such parts.
     notes : list of str
@@ -77,21 +89,24 @@ class MultiView:
         metadata: pd.DataFrame | None = None,
         text: Sequence[str] = (),
         categorical: Sequence[str] = (),
+        encode: Mapping[str, str] | None = None,
         match_ids: Matching = "spelling",
+        like: Any = None,
     ):
         if match_ids not in get_args(Matching):
             raise InputError(f"match_ids is one of {some(get_args(Matching))}, not {match_ids!r}.")
-        self.notes: list[str] = []
         self._match_ids = match_ids
         given = {name: view for name, view in named_views(views).items() if view is not None}
-        checked, self.expansions = expand_views(given, text, categorical)
-        if not checked:
+        expanded = expand_views(given, Wishes.of(text, categorical, encode or {}, like))
+        self.expansions, self.notes = expanded.expansions, expanded.notes
+        if not expanded.views:
             raise InputError("No views were given. Pass a list or dict with at least one matrix.")
-        checked, index = align(checked, match_ids, self.notes)
+        checked, index = align(expanded.views, match_ids, self.notes)
         self.views: dict[str, Matrix] = {view.name: view.values for view in checked}
         self.columns = {view.name: view.columns for view in checked if view.columns is not None}
         self.present: dict[str, Bools] = {view.name: view.present for view in checked}
         self.n_gaps = {view.name: view.n_gaps for view in checked}
+        self.items = {view.name: view.items for view in checked if view.items is not None}
         self.parts: NDArray[Any] | None = None
         self.has_ids = ids is not None or (index is not None and not is_row_numbers(index))
         self.ids: NDArray[Any] = np.arange(len(checked[0].present)) if index is None else index.to_numpy()
@@ -102,9 +117,12 @@ class MultiView:
             self.labels = self.with_labels(labels).labels
         types = {name: feature_types(view).unique() for name, view in given.items() if is_anndata(view)}
         self.feature_types = {name: str(kinds[0]) for name, kinds in types.items() if len(kinds) == 1}
-        self.metadata = joined(obs_tables(views, given), self.ids if index is None else index.to_numpy())
+        self.metadata = joined(
+            obs_tables(views, given) + expanded.annotations, self.ids if index is None else index.to_numpy()
+        )
         if metadata is not None:
             self.metadata = self.with_metadata(metadata).metadata
+        self.known: NDArray[Any] | None = None
         self.batch: NDArray[Any] | None = None
         if batch is not None:
             self.batch = self.with_batch(batch).batch
@@ -127,6 +145,26 @@ class MultiView:
         batched = copy(self)
         batched.batch = None if batch is None else batch_names(self._aligned("batches", batch), self.ids)
         return batched
+
+    def with_known(self, known: ArrayLike | Mapping[Any, Any] | str | None) -> "MultiView":
+        """The same samples with a few labels that guide a fit: by id, one per sample, or in a column of this name."""
+        guided = copy(self)
+        if isinstance(known, str):
+            if known not in self.metadata:
+                raise InputError(f"There is no file or column named {known!r} to take known labels from.")
+            known, guided.metadata = self.metadata[known].to_numpy(), self.metadata.drop(columns=known)
+        given = pd.Series(known) if isinstance(known, Mapping) else known
+        guided.known = None if given is None else self._aligned("known labels", given)
+        if given is not None and guided.known_names.empty:
+            raise InputError("None of the known labels belongs to a sample. Name the samples alike in both.")
+        return guided
+
+    @property
+    def known_names(self) -> "pd.Series[str]":
+        """The known labels as text, by row."""
+        names = pd.Series([] if self.known is None else self.known, dtype=object).dropna()
+        names = names.astype(str).str.strip().str.replace(r"^(-?\d+)\.0$", r"\1", regex=True)
+        return names[names != ""]
 
     def _aligned(self, what: str, values: ArrayLike) -> NDArray[Any]:
         if isinstance(values, pd.Series) and (self.ids.dtype.kind in "iu" or not is_row_numbers(values.index)):
@@ -151,7 +189,8 @@ class MultiView:
         return self if has_any.all() else self.take(has_any)
 
     def _one_per_sample(self, what: str, values: ArrayLike) -> NDArray[Any]:
-        array = np.asarray(values)
+        has_gaps = isinstance(values, list) and pd.isna(values).any()  # NumPy would make NaN among words a word
+        array = np.asarray(values, dtype=object if has_gaps else None)
         if array.shape != (len(self),):
             raise InputError(f"There are {len(self)} samples, but the {what} have shape {array.shape}.")
         return array
@@ -180,8 +219,10 @@ class MultiView:
         part, rows = copy(self), rows if isinstance(rows, slice) else np.asarray(rows, None if len(rows) else int)
         part.views = {name: view[rows] for name, view in self.views.items()}
         part.present = {name: present[rows] for name, present in self.present.items()}
+        part.items = {name: items[rows] for name, items in self.items.items()}
         part.ids = self.ids[rows]
         part.labels = None if self.labels is None else self.labels[rows]
+        part.known = None if self.known is None else self.known[rows]
         part.batch = None if self.batch is None else self.batch[rows]
         part.metadata = self.metadata.iloc[rows].reset_index(drop=True)
         part.parts = None if self.parts is None else self.parts[rows]
@@ -203,7 +244,7 @@ class MultiView:
     def rename(self, names: Mapping[str, str]) -> "MultiView":
         """The views that `names` maps to new names, and no others."""
         part = copy(self)
-        for field in ("views", "columns", "present", "n_gaps", "expansions", "feature_types"):
+        for field in ("views", "columns", "present", "n_gaps", "items", "expansions", "feature_types"):
             held = getattr(self, field)
             setattr(part, field, {new: held[old] for old, new in names.items() if old in held})
         return part
@@ -223,7 +264,7 @@ def named_views(views: Any, names: Sequence[str] | None = None) -> dict[str, Any
     if _is_one_view(views):
         views = [views]
     elif isinstance(views, Mapping):
-        return {str(name): native(view) for name, view in views.items()}
+        return {str(name): _as_view(str(name), view) for name, view in views.items()}
     elif isinstance(views, np.ndarray):
         views = list(views)
     if not isinstance(views, list | tuple):
@@ -238,6 +279,16 @@ def named_views(views: Any, names: Sequence[str] | None = None) -> dict[str, Any
             "Put None in place of a view that is left out, or pass a dict."
         )
     return dict(zip(names, map(native, views), strict=True))
+
+
+def _as_view(name: str, view: Any) -> Any:
+    """Also from a folder of pictures, and from one text or a list of texts or paths."""
+    if isinstance(view, str | PathLike) and isdir(view):  # noqa: PTH112 (a sentence can be too long for Path)
+        return list_pictures(Path(view), name)
+    view = [view] if isinstance(view, str | PathLike) else view
+    if isinstance(view, list) and any(isinstance(item, str | PathLike) for item in view):
+        return pd.DataFrame({name: [None if pd.isna(item) else str(item) for item in view]})
+    return native(view)
 
 
 def _is_one_view(views: Any) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import sparse
 
 from manyview._arrays import Bools, Matrix, row_blocks
@@ -21,6 +22,7 @@ class CheckedView:
     columns: "pd.Index[Any] | None"
     present: Bools  # False for a row of NaN
     n_gaps: int  # empty cells in the other rows
+    items: NDArray[Any] | None = None  # the texts or paths that it was made from
 
 
 def check_view(name: str, view: Any) -> CheckedView:

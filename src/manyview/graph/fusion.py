@@ -5,7 +5,7 @@ side by side: denoised, strongly whitened, and cut to their leading components. 
 and their mean is rarely far from the best.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -74,12 +74,21 @@ class Fusion:
         self.encoded, self.device = encoded, device
         self.structure, self.given_weights = np.array([view.structure for view in views]), weights
         self._grains = [view.grain for view in views]
+        self._mixed = [at for at, view in enumerate(views) if view.encoder.scaling == "mixed"]
         self.is_rounded = any(map(len, self._grains))
         self._graphs: dict[int, FusedGraph] = {}
 
     @cached_property
+    def _smooth(self) -> EncodedViews:
+        """With mixed tables dithered, or each combination of their categories would be an island in the graphs."""
+        views = list(self.encoded.views)
+        for at in self._mixed:
+            views[at] = views[at] + self.dithers[at] * self.encoded.present[at][:, None]
+        return replace(self.encoded, views=views)
+
+    @cached_property
     def points(self) -> list[Floats]:
-        return denoised(self.encoded)
+        return denoised(self._smooth)
 
     @cached_property
     def nearest(self) -> ViewNeighbours:
@@ -103,7 +112,7 @@ class Fusion:
 
     @cached_property
     def whitened(self) -> list[Floats]:
-        return whiten(self.encoded, STRONG)
+        return whiten(self._smooth, STRONG)
 
     @cached_property
     def agreement(self) -> Agreement:
@@ -160,7 +169,7 @@ class Fusion:
             n_samples = len(self.encoded)
             k, rank = neighbour_count(n_samples, n_clusters), max(_AXES_PER_CLUSTER * n_clusters, _FEWEST_AXES)
             whole = rank >= max(view.shape[1] for view in self.encoded.views)
-            leading = self._joined[0] if whole else self._joined_neighbours(denoised(self.encoded, rank))
+            leading = self._joined[0] if whole else self._joined_neighbours(denoised(self._smooth, rank))
             total = self._mean_graph if k == _MOST_NEIGHBOURS else self.nearest.mean_graph(self.weights, k)
             total = sum((rank_graph(found, k, n_samples) for found in (*self._joined, leading)), _OWN_GRAPHS * total)
             self._graphs[n_clusters] = FusedGraph(k, symmetric(total / (_OWN_GRAPHS + 3)))

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from manyview._arrays import TINY, Bools, Floats, Ints, Matrix, row_blocks
 from manyview._threads import thread_map
-from manyview.data.expansion import Expansion
+from manyview.data.mixed import Expansion
 from manyview.data.multiview import MultiView
 from manyview.errors import InputError, some
 from manyview.inference.steps import Step, apply, dense_copy, keep_zeros, scale, sparse_steps

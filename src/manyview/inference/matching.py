@@ -1,27 +1,32 @@
 """Match the views of new data to those that a model was fitted on."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from manyview.data.conversion import native
+from manyview.data.mixed import Expansion
 from manyview.data.multiview import MultiView, Views, named_views
 from manyview.errors import InputError
 from manyview.inference.encoding import ViewEncoder
 
+if TYPE_CHECKING:
+    from manyview.inference.model import FittedModel
 
-def match_views(encoders: list[ViewEncoder], views: Views) -> MultiView:
-    """New data under the model's view names, with text and categories expanded as they were in training."""
-    known = {encoder.name: encoder for encoder in encoders}
+
+def match_views(model: "FittedModel", views: Views) -> MultiView:
+    """New data under the model's view names, with its columns read as they were in training."""
+    known = {encoder.name: encoder for encoder in model.encoders}
+    texts = {name: made.text for name, encoder in known.items() if (made := encoder.expansion) and made.text}
     if not isinstance(views, MultiView):
+        tables = [name for name in known if name not in texts]
+        if texts and len(tables) < 2 and isinstance(table := native(views), pd.DataFrame) and table.shape[1] > 1:
+            views = {tables[0] if tables else "table": table}  # one mixed table holds all the views
         given = named_views(views, list(known))
-        expansions = [encoder.expansion for encoder in encoders if encoder.expansion]
         for name, view in given.items():
-            if name in known and (made := known[name].expansion) and made.text and _is_one_column(view):
-                given[name] = pd.DataFrame(view).set_axis([made.text], axis=1)
-        columns = {column for view in given.values() if isinstance(view, pd.DataFrame) for column in view}
-        text = [one.text for one in expansions if one.text and one.text in columns]
-        categorical = [column for one in expansions for column in one.categorical if column in columns]
-        return _checked(MultiView(given, text=text, categorical=categorical), known)
+            if name in texts and _is_one_column(view):
+                given[name] = pd.DataFrame(view).set_axis([texts[name]], axis=1)
+        return _checked(MultiView(given, like=model), known)
     # Files lend their names to views, so test_mrna must find train_mrna by what it holds.
     names = {name: name for name in views.views if name in known}
     for name in views.views:
@@ -37,9 +42,19 @@ def _is_one_column(view: Any) -> bool:
 
 def _holds(data: MultiView, name: str, encoder: ViewEncoder) -> bool:
     columns = data.columns.get(name)
+    if made := data.expansions.get(name, Expansion()).encoder:
+        return bool(encoder.expansion and encoder.expansion.encoder and encoder.expansion.encoder.digest == made.digest)
     if columns is None or encoder.columns is None:
         return bool(data.views[name].shape[1] == encoder.width)
-    return bool(pd.Index(encoder.columns).isin(columns.astype(str)).mean() > 0.5)
+    wanted = _sources(encoder.columns, encoder.expansion)
+    return bool(wanted.isin(_sources(columns.astype(str), data.expansions.get(name))).mean() > 0.5)
+
+
+def _sources(columns: Any, expansion: Expansion | None) -> Any:
+    """The table's own columns, as new rows show few of the categories."""
+    if expansion is None or not expansion.categorical:
+        return pd.Index(columns)
+    return pd.Index([*(name for name in columns if not expansion.made(name)), *expansion.categorical])
 
 
 def _checked(data: MultiView, known: dict[str, ViewEncoder]) -> MultiView:
@@ -49,6 +64,16 @@ def _checked(data: MultiView, known: dict[str, ViewEncoder]) -> MultiView:
                 f"The model has no view {name!r}; its views are {', '.join(known)}. "
                 f"Name the view as one of those (on the command line, {next(iter(known))}=FILE)."
             )
-        if known[name].expansion and name not in data.expansions:
-            raise InputError(f"View {name!r} lacks the text or categorical columns that the model was fitted on.")
+        if not _is_read_alike(known[name].expansion or Expansion(), data.expansions.get(name, Expansion()), data):
+            raise InputError(
+                f"View {name!r} lacks the text or categorical columns that the model was fitted on, or has them read "
+                "in another way. Read the data with like=model."
+            )
     return data
+
+
+def _is_read_alike(fitted: Expansion, new: Expansion, data: MultiView) -> bool:
+    if fitted.encoder or new.encoder:  # a view that is given as numbers was encoded by the caller
+        return not new.text or bool(fitted.encoder and new.encoder and fitted.encoder.digest == new.encoder.digest)
+    set_aside = set(fitted.categorical) & set(data.metadata) - set(new.categorical)
+    return bool(new.text or not fitted.text) and bool(new.categorical or not fitted.categorical) and not set_aside

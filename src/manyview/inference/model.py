@@ -71,7 +71,13 @@ class FittedModel:
 
         data = self.prepare(views)
         table = dict(zip(("cluster", "confidence", "outlier"), self.collect(data, columns), strict=True))
-        return pd.DataFrame(table, pd.Index(data.ids, name="id"))
+        placed = pd.DataFrame(table, pd.Index(data.ids, name="id"))
+        return self.with_names(placed) if self.levels.position(level) == self.levels.chosen else placed
+
+    def with_names(self, table: pd.DataFrame) -> pd.DataFrame:
+        """If known labels guided the fit, with a column that names each row's cluster; empty for a new group."""
+        names = np.array(self.cluster_names_, dtype=object)
+        return table.assign(name=names[table["cluster"]]) if len(names) else table
 
     def transform(self, views: Views) -> Floats:
         """New samples in the space of `embedding_`, from any subset of the views."""
@@ -89,7 +95,7 @@ class FittedModel:
 
     def prepare(self, views: Views) -> MultiView:
         """New data as a MultiView, under the model's names for its views."""
-        return match_views(self.encoders, views)
+        return match_views(self, views)
 
     def absent_columns(self, views: Views) -> dict[str, list[str]]:
         """For each view that new data has, the model's columns that it lacks. They are filled as gaps are."""
@@ -143,7 +149,7 @@ class FittedModel:
             "view_names_": self.view_names_,
             "view_weights_": self.view_weights_,
             "scalings_": {encoder.name: encoder.scaling for encoder in self.encoders},
-            "text_columns_": [one.text for one in expansions if one.text],
+            "text_columns_": [one.text for one in expansions if one.text and not one.encoder],
             "categorical_columns_": [column for one in expansions for column in one.categorical],
             "n_features_in_": sum(encoder.width for encoder in self.encoders),
         }

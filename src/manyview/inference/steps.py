@@ -126,6 +126,13 @@ def _power(rows: Matrix, exponent: float) -> Matrix:
     return rows
 
 
+@_operation("damp")
+def _damp(rows: Floats, knees: Floats) -> Floats:
+    damped = np.isfinite(knees)
+    rows[:, damped] = np.arcsinh(rows[:, damped] / knees[damped])
+    return rows
+
+
 @_operation("multiply", keeps_zeros=True)
 def _multiply(rows: Matrix, factors: Floats | float) -> Matrix:
     cells = _cells(rows)

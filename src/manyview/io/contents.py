@@ -23,12 +23,15 @@ class ReadOptions:
     split_prefix: str | None = None
     text: Sequence[str] = ()
     categorical: Sequence[str] = ()
+    encode: Mapping[str, str] = field(default_factory=dict)
     drop: Sequence[str] = ()
     layers: Mapping[str, str] = field(default_factory=dict)  # by view; "" stands for all
-    batch: str | None = None
+    aside: Sequence[str] = ()  # the columns of batches and of known labels
     columns: Sequence[tuple[str, str]] = ()
     missing: Sequence[str] = ()
     match_ids: Matching = "spelling"
+    like: Any = None
+    has_pictures: bool = False  # in a folder, so a table's file names are only its ids
     model_columns: Sequence[frozenset[str]] | None = None  # of each view, if the data is for a fitted model
 
     @property
@@ -42,7 +45,7 @@ class ReadOptions:
     @property
     def word_columns(self) -> set[str]:
         """The columns that become features by their words."""
-        return {*self.text, *self.categorical} - {*self.drop}
+        return {*self.text, *self.categorical, *self.encode} - {*self.drop}
 
     @property
     def spelled_columns(self) -> set[str | None]:
@@ -52,7 +55,7 @@ class ReadOptions:
     @property
     def text_columns(self) -> set[str | None]:
         """The columns that are not to be read as numbers."""
-        return {*self.text, *self.categorical, *self.drop, self.labels, self.batch}
+        return {*self.text, *self.categorical, *self.encode, *self.drop, self.labels, *self.aside}
 
 
 @dataclass

@@ -10,14 +10,14 @@ import pyarrow as pa
 
 from manyview._arrays import Ints
 from manyview.data.alignment import align_labels
+from manyview.data.cells import to_names, to_numbers, to_words
 from manyview.data.ids import Ids, as_numbers, counting_from, find_ids
 from manyview.data.multiview import MultiView
+from manyview.data.vocabulary import INDEX_NAME, LABEL_NAME
 from manyview.errors import InputError, some
-from manyview.io.cells import to_names, to_numbers, to_words
 from manyview.io.contents import ReadOptions
 from manyview.io.parquet import read_parquet
 from manyview.io.sheets import Sheet
-from manyview.io.vocabulary import INDEX_NAME, LABEL_NAME
 
 
 def sheet_cells(sheet: Sheet) -> pd.DataFrame:
@@ -69,7 +69,7 @@ def find_metadata(cells: pd.DataFrame, data: MultiView, options: ReadOptions) ->
         if at != key and not INDEX_NAME.fullmatch(name):
             words = pa.array(columns.setdefault(name, _take(cells[at], rows, options)), pa.string(), from_pandas=True)
             for numbers, wrong in (to_numbers(words, mark, options.missing) for mark in (options.decimal, ",")):
-                if not len(wrong) and name != options.batch and columns[name].dtype == object:
+                if not len(wrong) and name not in options.aside and columns[name].dtype == object:
                     columns[name] = numbers
     return pd.DataFrame(columns, data.ids)
 

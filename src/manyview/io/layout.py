@@ -12,13 +12,14 @@ import pandas as pd
 import pyarrow as pa
 
 from manyview._arrays import Bools, Floats
+from manyview.data.cells import GAP, NUMBER, TEXT, cell_kinds, to_names
+from manyview.data.vocabulary import FEATURE_NAME, ID_NAME
 from manyview.errors import InputError
-from manyview.io.cells import GAP, NUMBER, TEXT, cell_kinds, to_names
 from manyview.io.contents import ReadOptions
 from manyview.io.sheets import Sheet
-from manyview.io.vocabulary import FEATURE_NAME, ID_NAME
 
 _HEAD_ROWS, _HEAD_CELLS, _FEWEST_HEAD_ROWS = 200, 2**15, 6  # room for titles, and a sample of the data
+_MANY_WORDS = 0.05  # of a column; so many may be no slips, so its cells are kept as they are spelled
 _TELLING = 8  # so many numbers are not in order by chance
 
 
@@ -29,6 +30,7 @@ class Layout:
     skipped_lines: int  # above the first row of data
     rows: list[list[str]]  # the first rows of data
     is_text: Bools  # for each column: whether most of its cells are no numbers
+    has_text: Bools  # whether many are
     n_descriptions: int = 0  # leading columns, in a format that has its features in rows
 
 
@@ -82,7 +84,8 @@ class Head:
         names = [""] * self.width if top < 0 else self._names(self.rows[top], rows)
         # A row of bare separators right under the header may be a sample that lacks this view.
         skipped = self.lines[first - 1] if first else 0
-        return Layout(names, top >= 0, skipped, rows, self._is_text, n_descriptions)
+        has_text = (self.kinds[first:][self._fits[first:]] == TEXT).mean(axis=0) > _MANY_WORDS
+        return Layout(names, top >= 0, skipped, rows, self._is_text, has_text, n_descriptions)
 
     def _names(self, header: list[str], rows: list[list[str]]) -> list[str]:
         names: list[str] = to_names(pa.array(header)).to_pylist()

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from manyview.data.vocabulary import FEATURE_NAME, ID_NAME, VIEW_NAME
 from manyview.errors import InputError
 from manyview.io.contents import ReadOptions
 from manyview.io.limits import require_room
 from manyview.io.tables import Table, from_frame
-from manyview.io.vocabulary import FEATURE_NAME, ID_NAME, VIEW_NAME
 
 _MOST_COLUMNS = 6  # sample, feature, value, view, and a group or a unit
+_MOSTLY = 0.5  # of all pairs; without telling names, a long table must have so many
 _FULL = 0.9  # of all pairs; counts that fill fewer, and are never zero, have left their zeros out
 
 
@@ -30,13 +31,16 @@ def widened(table: Table, options: ReadOptions) -> list[Table]:
     cells = pd.DataFrame({"sample": table.words[roles.sample], "feature": table.words[roles.feature]})
     cells["view"] = table.name if roles.view is None else table.words[roles.view]
     names_features = FEATURE_NAME.fullmatch(table.names[roles.feature])
+    is_named = names_features or ID_NAME.fullmatch(table.names[roles.sample])
+    if not is_named and len(cells) < _MOSTLY * cells["sample"].nunique() * cells["feature"].nunique():
+        return [table]  # two columns of categories, whose pairs happen not to repeat
     for sample, feature, _ in cells[cells.duplicated()].to_numpy()[:1]:
         if not names_features:
             return [table]
         raise InputError(f"It is in long form, but has several values of {feature!r} for {sample!r}. Keep one of them.")
     if fault := table.faults.get(roles.value):
         raise InputError(f"Data row {fault[0] + 1} holds {fault[1][:40]!r}, which is not a number. Correct the cell.")
-    samples = "rows" if names_features or ID_NAME.fullmatch(table.names[roles.sample]) else None
+    samples = "rows" if is_named else None
     views = cells[cells["sample"] != ""].groupby("view", sort=False)
     return [replace(_pivot(str(view), own, table, roles, options), samples=samples) for view, own in views]
 
@@ -69,4 +73,4 @@ def _pivot(view: str, cells: pd.DataFrame, table: Table, roles: _Roles, options:
     for at in (at for at in table.words if table.names[at] in options.text_columns):
         frame[table.names[at]] = pd.Series(table.words[at][cells.index]).groupby(rows).first().to_numpy()
     note = f"read in long form, with samples from {key!r}; absent values are {'zeros' if are_counts else 'gaps'}."
-    return replace(from_frame(view, frame, options), place=table.place, notes=[*table.notes, note])
+    return replace(from_frame(view, frame, options), place=table.place, folder=table.folder, notes=[*table.notes, note])

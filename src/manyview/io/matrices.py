@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from manyview.io.vocabulary import LABEL_NAME
+from manyview.data.vocabulary import LABEL_NAME
 
 
 def is_numeric(value: Any) -> bool:

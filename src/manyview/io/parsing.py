@@ -15,14 +15,14 @@ import pyarrow.csv
 
 from manyview._arrays import Bools, Floats, Ints
 from manyview._threads import thread_map
+from manyview.data.cells import GAP_SPELLINGS, find_decimal, to_numbers
+from manyview.data.vocabulary import FEATURE_NAME, ID_NAME
 from manyview.errors import InputError
-from manyview.io.cells import GAP_SPELLINGS, find_decimal, to_numbers
 from manyview.io.contents import ReadOptions
 from manyview.io.layout import Layout
 from manyview.io.limits import require_room
 from manyview.io.sheets import Sheet
 from manyview.io.tables import Faults, Table, add_words, as_slice, ends
-from manyview.io.vocabulary import FEATURE_NAME, ID_NAME
 
 Block = Callable[[], Any]  # gives the cells of some rows, in whichever thread calls it
 
@@ -34,12 +34,12 @@ _COLUMN_OVERHEAD = 4000  # Arrow's reader spends as much memory on a column as o
 
 def parse_sheet(sheet: Sheet, layout: Layout, options: ReadOptions) -> Table:
     names, rows = layout.names, layout.rows
-    is_word = layout.is_text | pd.Index(names).isin(options.spelled_columns)
+    is_word = layout.is_text | layout.has_text | pd.Index(names).isin(options.spelled_columns)
     for at in ends(len(names)):
         cells = [row[at].strip() for row in rows]
         is_key = ID_NAME.fullmatch(names[at]) or FEATURE_NAME.fullmatch(names[at]) or (at == 0 and cells[0].isdigit())
         is_word[at] |= bool(is_key or any(map(_CODE.fullmatch, cells)))
-    probed = [at for at in ends(len(names)) if not is_word[at]]
+    probed = [at for at in ends(len(names)) if not layout.is_text[at] and (layout.has_text[at] or not is_word[at])]
     decimal = options.decimal or find_decimal(
         pa.array([row[at] for row in rows for at in probed], pa.string()), sheet.delimiter
     )
@@ -47,7 +47,7 @@ def parse_sheet(sheet: Sheet, layout: Layout, options: ReadOptions) -> Table:
     require_room(8 * len(names) * n_rows)
     values, words, faults = _cells(sheet, layout, is_word, decimal, options.missing, n_rows)
     table = Table(sheet.name, names, values, layout.is_text, {}, faults, np.arange(len(names)) >= layout.n_descriptions)
-    table.has_header = layout.has_header
+    table.has_header, table.decimal = layout.has_header, decimal
     table.samples = "columns" if layout.n_descriptions or names[0] == "ID_REF" else None  # GCT, or GEO's series matrix
     if not sheet.encoding.startswith("utf") and not options.encoding:
         table.notes.append(f"read as {sheet.encoding}; if names look wrong, use --encoding.")

@@ -12,7 +12,10 @@ import pandas as pd
 
 from manyview.data.conversion import is_anndata
 from manyview.data.ids import Matching
+from manyview.data.mixed import Wishes
 from manyview.data.multiview import MultiView
+from manyview.data.pictures import list_pictures
+from manyview.data.vocabulary import IMAGE_FILE
 from manyview.errors import InputError, blaming
 from manyview.io.contents import Contents, ReadOptions
 from manyview.io.labels import find_labels, find_metadata, sheet_cells
@@ -42,6 +45,7 @@ def read(
     *,
     views: Sequence[str] = (),
     labels: File | None = None,
+    known: File | None = None,
     batch: File | None = None,
     metadata: File | None = None,
     part: Literal["train", "test"] | None = None,
@@ -53,6 +57,7 @@ def read(
     split_prefix: str | None = None,
     text: Sequence[str] = (),
     categorical: Sequence[str] = (),
+    encode: Mapping[str, str] | None = None,
     drop: Sequence[str] = (),
     layer: str | Mapping[str, str] | None = None,
     columns: Mapping[str, str | Sequence[str]] | None = None,
@@ -69,6 +74,7 @@ def read(
     files : path, list of paths, or dict of view name -> path
     views : the views to keep: variables, sheets, modalities or file names without their extension
     labels : a file of labels, "file:column", or the name of the column, variable, sheet or `obs` column that holds them
+    known : a few labels that guide a fit; named as `labels` is
     batch : the technical batch of each sample, whose effects a fit removes; named as `labels` is
     metadata : a table of columns that stay out of the fit, and that a report sets against the clusters
     part : one part of a file that has train and test variables
@@ -78,6 +84,7 @@ def read(
     decimal, encoding : the decimal mark and the text encoding
     split_prefix : split wide tables into views by what stands before this mark in the column names
     text, categorical, drop : columns to turn into word counts, to encode as categories, or to leave out
+    encode : for a column of texts or paths, or a folder of pictures: "auto", a name on Hugging Face, or a folder
     layer : what to use in place of an AnnData's X: a layer, "raw" or an entry of `obsm`; a dict gives one per view
     columns : for each view, the pattern or patterns of the columns that are its measurements, such as "LFQ *"
     missing : further words or numbers that stand for a gap
@@ -86,24 +93,25 @@ def read(
     like : a fitted model; tables are then read so that its features, text and categories are found
     """
     views, text, categorical, drop, missing = map(_listed, (views, text, categorical, drop, missing))
-    model_columns = None
+    model_columns, wishes, listed = None, Wishes.of(text, categorical, encode or {}, like), list_files(files)
     if like is not None:
-        text, categorical = [*text, *like.text_columns_], [*categorical, *like.categorical_columns_]
-        model_columns = [frozenset(encoder.columns or ()) for encoder in getattr(like, "model_", like).encoders]
+        encoders = getattr(like, "model_", like).encoders
+        model_columns = [frozenset(encoder.columns or ()) for encoder in encoders]
     label_file, label_column = file_and_column(labels)
-    batch_file, batch_column = file_and_column(batch)
+    (batch_file, batch_column), (known_file, known_column) = file_and_column(batch), file_and_column(known)
     label_name = None if labels is None or label_file else str(labels)
     options = ReadOptions(
         views=views, labels=label_name, samples=samples, id_column=id_column, header=header, decimal=decimal,
-        encoding=encoding, split_prefix=split_prefix, text=text, categorical=categorical, drop=drop,
+        encoding=encoding, split_prefix=split_prefix, text=wishes.text, categorical=wishes.categorical, drop=drop,
+        encode={name: encoder.source for name, encoder in wishes.encoders.items()}, like=like,
+        has_pictures=any(_is_picture_folder(path) for _, path in listed),
         layers={"": layer} if isinstance(layer, str) else layer or {},
-        batch=None if batch_file or batch is None else str(batch),
+        aside=[str(name) for name, file in ((batch, batch_file), (known, known_file)) if name and not file],
         columns=[(view, one) for view, patterns in (columns or {}).items() for one in _listed(patterns)],
         missing=missing, match_ids=match_ids, model_columns=model_columns,
     )  # fmt: skip
     tables = TableSet(options)
-    side_files = [Path(file) for file in (label_file, batch_file, metadata) if file]
-    listed = list_files(files)
+    side_files = [Path(file) for file in (label_file, known_file, batch_file, metadata) if file]
     kept = [(name, path) for name, path in listed if not any(one.exists() and path.samefile(one) for one in side_files)]
     data = _combine(_read_contents(kept, tables, options), options)
     data.notes += [
@@ -123,6 +131,8 @@ def read(
         raise InputError(f"There is no file, column, variable or sheet named {label_name!r} to take labels from.")
     if batch is not None:
         data = data.with_batch(_column_of(batch_file, batch_column, data, options) if batch_file else str(batch))
+    if known is not None:
+        data = data.with_known(_column_of(known_file, known_column, data, options) if known_file else str(known))
     return data.split()[part == "test"] if part else data
 
 
@@ -150,6 +160,29 @@ def _is_matrix_folder(path: Path) -> bool:
     return path.is_dir() and any(path.glob("*matrix.mtx*"))
 
 
+def _data_files(folder: Path) -> list[Path]:
+    inside = [one for one in sorted(folder.iterdir()) if one.suffix.lower() in _SUFFIXES and one.is_file()]
+    return [one for one in inside if not one.name.lower().startswith((".", "~$", "readme"))]
+
+
+def _is_picture_folder(path: Path) -> bool:
+    """A text beside a picture of its name is a caption or a credit, and no table."""
+    if IMAGE_FILE.fullmatch(path.name):
+        return True
+    if not path.is_dir() or _is_matrix_folder(path) or path.suffix.lower() == ".zarr":
+        return False
+    stems = {one.stem for one in path.iterdir() if IMAGE_FILE.fullmatch(one.name)}
+    has_tables = any(one.suffix.lower() != ".txt" or one.stem not in stems for one in _data_files(path))
+    return not has_tables and any(IMAGE_FILE.fullmatch(one.name) for one in path.rglob("*"))
+
+
+def _picture_view(name: str | None, path: Path, options: ReadOptions) -> str:
+    """For a model with one view of pictures, any folder is that view."""
+    known = Wishes.of((), (), {}, options.like).encoders
+    fitted = [column for column, encoder in known.items() if encoder.reads == "pictures"]
+    return name or (fitted[0] if len(fitted) == 1 else path.resolve().name if path.is_dir() else "pictures")
+
+
 def list_files(files: Files) -> list[tuple[str | None, Path]]:
     """Every file to be read, with the name that its view was given, if any."""
     if isinstance(files, Mapping):
@@ -164,22 +197,25 @@ def list_files(files: Files) -> list[tuple[str | None, Path]]:
         path = Path(file)
         if not path.exists():
             raise InputError(f"There is no file {path}.")
-        if not path.is_dir() or _is_matrix_folder(path) or path.suffix.lower() == ".zarr":
+        if not path.is_dir() or _is_matrix_folder(path) or _is_picture_folder(path) or path.suffix.lower() == ".zarr":
             found.append((name, path))
             continue
-        inside = [one for one in sorted(path.iterdir()) if one.suffix.lower() in _SUFFIXES and one.is_file()]
-        inside = [one for one in inside if not one.name.lower().startswith((".", "~$", "readme"))]
-        if not inside:
-            raise InputError(f"The folder {path} has no files of a known kind ({' '.join(_SUFFIXES)}).")
+        if not (inside := _data_files(path)):
+            raise InputError(
+                f"The folder {path} has no pictures, and no files of a known kind ({' '.join(_SUFFIXES)})."
+            )
         found += [(None, one) for one in inside]
     return found
 
 
 def _read_contents(files: list[tuple[str | None, Path]], tables: TableSet, options: ReadOptions) -> Contents:
-    found = Contents({})
+    found, pictures = Contents({}), dict[str, pd.DataFrame]()
     for name, path in files:
         suffix = path.suffix.lower()
-        if reader := "cellranger.read_folder" if _is_matrix_folder(path) else _READERS.get(suffix):
+        if _is_picture_folder(path):
+            name = _picture_view(name, path, options)
+            pictures[name] = found.views[name] = pd.concat([pictures.get(name), list_pictures(path, name)])
+        elif reader := "cellranger.read_folder" if _is_matrix_folder(path) else _READERS.get(suffix):
             module, function = reader.split(".")
             with blaming(path):
                 contents = getattr(import_module(f"manyview.io.{module}"), function)(path, options)
@@ -191,26 +227,28 @@ def _read_contents(files: list[tuple[str | None, Path]], tables: TableSet, optio
             tables.add(name, path)
         else:
             raise InputError(f"{path} is of no known kind. The known kinds are {' '.join(_SUFFIXES)}.")
-    found.absorb(tables.read([view.obs_names for view in found.views.values() if is_anndata(view)]), Path("table"))
+    cells = [view.obs_names for view in found.views.values() if is_anndata(view)]
+    found.absorb(tables.read([*cells, *(view.index for view in pictures.values())]), Path("table"))
     return found
 
 
 def _combine(found: Contents, options: ReadOptions) -> MultiView:
     """The views that were asked for, aligned. A MATLAB cell, once named, stands for its numbered members."""
-    frames = [view for view in found.views.values() if isinstance(view, pd.DataFrame)]
-    text, categorical = (
-        [name for name in dict.fromkeys(names) if not options.for_model or any(name in one for one in frames)]
-        for names in (options.text, options.categorical)
-    )
-    names, wanted = [*found.views, *text], []
-    for name in options.views:
-        members = [name] if name in names else [key for key in names if re.fullmatch(rf"{re.escape(name)}\d+", key)]
-        if not members:
-            raise InputError(f"There is no view {name!r}." + f" The views are: {', '.join(names)}." * bool(names))
-        wanted += members
-    views = {name: view for name, view in found.views.items() if not wanted or name in wanted or text}
-    data = MultiView(views, labels=found.labels, text=text, categorical=categorical, match_ids=options.match_ids)
+
+    def members(name: str, names: Any) -> list[str]:
+        return [name] if name in names else [key for key in names if re.fullmatch(rf"{re.escape(name)}\d+", key)]
+
+    asked = [members(name, found.views) for name in options.views]
+    # A name that no file has may be that of a column of text, which only becomes a view below.
+    has_all = asked and all(asked) and not options.word_columns
+    views = {name: view for name, view in found.views.items() if not has_all or any(name in own for own in asked)}
+    data = MultiView(
+        views, labels=found.labels, text=options.text, categorical=options.categorical, encode=options.encode,
+        match_ids=options.match_ids, like=options.like,
+    )  # fmt: skip
     for table in found.metadata[::-1]:
         data = data.with_metadata(table)
     data.parts, data.notes = found.parts, found.notes + data.notes
-    return data.select(wanted).described() if wanted else data
+    if options.views:
+        return data.select([one for name in options.views for one in members(name, data.views) or [name]]).described()
+    return data.described() if any(made.encoder for made in data.expansions.values()) else data

@@ -8,17 +8,20 @@ import numpy as np
 import pandas as pd
 
 from manyview._arrays import Bools, Floats
+from manyview.data.columns import are_sentences
+from manyview.data.dates import DATE
 from manyview.data.ids import Ids, as_numbers, counting_from
-from manyview.io.contents import ReadOptions
-from manyview.io.tables import PROBED_ROWS, Table, ends
-from manyview.io.vocabulary import (
+from manyview.data.vocabulary import (
     DESCRIPTION_NAME,
     FEATURE_NAME,
     ID_NAME,
+    IMAGE_FILE,
     INDEX_NAME,
     are_placeholders,
     names_samples,
 )
+from manyview.io.contents import ReadOptions
+from manyview.io.tables import PROBED_ROWS, Table, ends
 
 # How much a column looks like ids, before any other table is seen.
 NAMED, WORDS, PADDED, NUMBERING, RISING, REPEATED, UNLIKELY = 6, 5, 4, 3, 2, 1, -1
@@ -26,6 +29,7 @@ SURE = 100  # a lean that an option, a format or a fitted model gives
 # Any other word over the rows' names says that they are samples. Xena writes "sample" over its genes.
 _CORNERS = {"": 0, "unnamed: 0": 0, "sample": -0.5, "id": -1, "name": -1}
 FEW = 9  # so few numbers can be in order by chance
+_NEARLY_DISTINCT = 0.6  # of a first column; where more repeat, it holds categories, and no ids with slips
 _MOST_NUMBER_KEYS = 6  # from each end; a table of counts has distinct whole numbers in any column
 _ROW_EFFECT = 0.75  # of the variance; the levels of genes explain more, and those of samples less
 
@@ -132,8 +136,19 @@ def _merit(table: Table, at: int, is_first: bool) -> int:
     if not is_text and (values % 1 > 0).any():
         return UNLIKELY
     is_named = ID_NAME.fullmatch(name) or (is_first and FEATURE_NAME.fullmatch(name))
+    # Beside nothing but numbers, even long names are names.
+    if (
+        is_text
+        and not name.lower().endswith("id")
+        and _is_content(ids, is_first)
+        and not (is_first and ids.is_unique and table.is_text.sum() == 1)
+    ):
+        return UNLIKELY
     if not ids.is_unique:
-        return (WORDS if is_named else REPEATED) if is_first and (is_text or is_named) else UNLIKELY
+        are_categories = ids.nunique() < _NEARLY_DISTINCT * len(ids) and not is_named
+        return (
+            (WORDS if is_named else REPEATED) if is_first and (is_text or is_named) and not are_categories else UNLIKELY
+        )
     if is_named or is_text:
         return NAMED if is_named else WORDS
     if is_first and any(re.fullmatch(r"0\d+", one) for one in ids[:PROBED_ROWS]):
@@ -144,6 +159,12 @@ def _merit(table: Table, at: int, is_first: bool) -> int:
     ):
         return NUMBERING
     return RISING if is_first and len(values) > FEW and (np.diff(values) > 0).all() else UNLIKELY
+
+
+def _is_content(cells: Ids, is_first: bool) -> bool:
+    """Sentences describe the rows rather than name them, and so do dates and pictures that do not come first."""
+    later = not is_first and all(DATE.fullmatch(cell) or IMAGE_FILE.fullmatch(cell) for cell in cells[:FEW])
+    return later or are_sentences(cells[:PROBED_ROWS])
 
 
 def _turned(table: Table, key: int | None, options: ReadOptions) -> Reading:

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from manyview.data.cells import FORMULA_START, number_pattern
 from manyview.io.atomic import write_files
-from manyview.io.cells import FORMULA_START, number_pattern
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:

@@ -1,6 +1,7 @@
 """A table's cells as numbers and words, before it is known which way round it is and what names its samples."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,9 @@ import pyarrow as pa
 
 from manyview._arrays import Bools, Floats
 from manyview.data.alignment import is_row_numbers
-from manyview.io.cells import NUMBER, TEXT, cell_kinds, to_names, to_numbers
+from manyview.data.cells import NUMBER, TEXT, cell_kinds, to_names, to_numbers
+from manyview.data.vocabulary import ID_NAME
 from manyview.io.contents import ReadOptions
-from manyview.io.vocabulary import ID_NAME
 
 Faults = dict[int, tuple[int, str]]  # the row and text of each column's first cell that is no number
 
@@ -32,6 +33,8 @@ class Table:
     has_default_index: bool = False  # its first column only stands for pandas' row numbers
     samples: str | None = None  # "rows" or "columns", if its format says so
     affixes: tuple[str, str] = ("", "")  # what the names of the measured columns have in common
+    decimal: str | None = None
+    folder: Path = Path()  # against which the paths in its cells are read
     place: str = ""
     notes: list[str] = field(default_factory=list)
 

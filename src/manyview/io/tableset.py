@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from manyview.data.alignment import is_row_numbers
+from manyview.data.cells import NUMBER
 from manyview.data.ids import Ids
 from manyview.errors import InputError, blaming
 from manyview.io.arrangement import to_view
-from manyview.io.cells import NUMBER
 from manyview.io.choice import by_position, choose
 from manyview.io.contents import Contents, ReadOptions, free_name
 from manyview.io.labels import parquet_cells, sheet_cells
@@ -36,10 +36,11 @@ class TableSet:
         self._options = options
         self._opened: dict[str, tuple[str, Table | tuple[Sheet, Head]]] = {}
         self._notes: list[str] = []
+        self._folders: dict[str, Path] = {}
         self.label_sheet: Sheet | None = None
 
     def add(self, name: str | None, path: Path) -> None:
-        options = self._options
+        options, self._folders[str(path)] = self._options, path.parent
         with blaming(path):
             if path.suffix.lower() == ".parquet":
                 for table in read_parquet(path, name or path.stem, options):
@@ -53,7 +54,7 @@ class TableSet:
             return
         for sheet in sheets:
             with blaming(place := f"{path}, sheet {sheet.name!r}"):
-                head = Head(sheet, options)
+                head, self._folders[place] = Head(sheet, options), path.parent
             if sheet.name == options.labels:
                 self.label_sheet = sheet
             elif (head.kinds == NUMBER).any() or any(options.text_columns & set(row) for row in head.rows):
@@ -86,10 +87,12 @@ class TableSet:
             contents.notes += [f"{table.name}: {note}" for note in table.notes]
         for name, view in _without_blank_rows(views).items():
             if options.labels in view:
-                found = view.pop(str(options.labels))
+                found = view[options.labels]
                 contents.labels = found if contents.labels is None else contents.labels.combine_first(found)
-            if options.batch in view:
-                contents.metadata.append(view.pop(str(options.batch)).to_frame())
+            if aside := [column for column in options.aside if column in view]:
+                contents.metadata.append(view[aside])
+            for column in [one for one in {options.labels, *aside} if one in view]:
+                del view[column]
             if view.shape[1]:
                 contents.views |= by_prefix(name, view, options) if options.split_prefix else {name: view}
         contents.notes += self._notes
@@ -97,7 +100,7 @@ class TableSet:
 
     def _tables(self) -> list[Table]:
         options, tables = self._options, []
-        splits = options.split_prefix or options.text or options.columns
+        splits = options.split_prefix or options.text or options.encode or options.columns
         by_file = not splits and set(options.views) & set(self._opened)
         opened = {name: one for name, one in self._opened.items() if not by_file or name in options.views}
         heads = [one[1] for _, one in opened.values() if isinstance(one, tuple)]
@@ -105,7 +108,9 @@ class TableSet:
             with blaming(place):
                 if isinstance(one, tuple):
                     one = parse_sheet(one[0], one[1].layout([head for head in heads if head is not one[1]]), options)
-                tables += widened(replace(one, name=name, place=place), options)
+                tables += widened(
+                    replace(one, name=name, place=place, folder=self._folders.get(place, Path())), options
+                )
         self._opened.clear()
         return by_patterns(tables, options)
 

@@ -22,8 +22,8 @@ class AutoCluster(MultiViewClusterer):
         Views that a dict leaves out get 1.
     scaling : str, list or dict
         For all views or for each: "auto", "tfidf", "counts", "rna", "log_rna", "antibody", "peaks", "intensity",
-        "histogram", "standard", "centred", "sample", "unit" or "none"; or "graph", "kernel" or "distance" for a
-        precomputed square matrix.
+        "histogram", "mixed", "standard", "centred", "sample", "unit" or "none"; or "graph", "kernel" or "distance"
+        for a precomputed square matrix.
     max_rank : int or None
         Each scaled view is compressed to at most this many principal axes. None keeps all.
     device : str
@@ -42,6 +42,10 @@ class AutoCluster(MultiViewClusterer):
     warnings_ : list of str
         Views that seem paired wrongly, or whose own clusters were outvoted.
     n_clusters_ : int
+    cluster_names_ : list of str
+        With `known` labels, each cluster's name, or "" for a group that they do not cover. Else it is empty.
+    guided_ : ndarray
+        Which samples had a known label.
     n_clusters_scores_ : dict of int -> float
         The numbers of clusters that were weighed: the chosen one, then the others by score.
         Empty when the number was given.

@@ -12,8 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 from manyview._arrays import Floats, Ints
 from manyview._device import resolve_device
 from manyview.data.multiview import MultiView, Views, as_multiview
+from manyview.errors import InputError
 from manyview.inference.model import FittedModel, as_fitted
 from manyview.models.conclusion import Conclusion, conclude
+from manyview.models.guiding import guided
 from manyview.models.options import (
     Scaling,
     Seed,
@@ -117,10 +119,18 @@ class MultiViewClusterer(ClusterMixin, MultiViewEstimator, auto_wrap_output_keys
     def _keeps_row_order(self) -> bool:
         return False
 
-    def fit(self, views: Views, y: Any = None) -> Self:
-        """Cluster the samples of `views`: a matrix, a list or dict of them, or a MultiView. `y` is ignored."""
-        problem = self._pose(as_multiview(views))
-        self._keep(self._conclude(problem, self._solve(problem)), problem.data)
+    def fit(self, views: Views, y: Any = None, *, known: Any = None) -> Self:
+        """Cluster the samples of `views`: a matrix, a list or dict of them, or a MultiView. `y` is ignored.
+
+        `known` gives a few labels that guide the clusters: a dict or Series by id, or one entry per sample with None
+        for the others. Clusters take those names, and groups that no label covers still get clusters of their own.
+        """
+        data = as_multiview(views)
+        problem = self._pose(data if known is None else data.with_known(known))
+        solution = self._solve(problem)
+        self._keep(
+            self._conclude(problem, guided(problem, solution) if len(problem.examples[0]) else solution), problem.data
+        )
         return self
 
     def _pose(self, data: MultiView) -> Problem:
@@ -132,6 +142,8 @@ class MultiViewClusterer(ClusterMixin, MultiViewEstimator, auto_wrap_output_keys
         check_numbers(self)
         self._check(len(order.rows), len(names))
         n_clusters = check_clusters(self.n_clusters, len(data), len(np.unique(order.rows)))
+        if n_clusters and n_clusters < (n_names := data.known_names.nunique()):
+            raise InputError(f"n_clusters is {n_clusters}, but the known labels name {n_names} classes.")
         device, rng = resolve_device(self.device, len(order.rows)), check_seed(self.random_state)
         views = learn_views(data, order.rows, scalings, self.max_rank)
         return Problem(data, order, self._agree(views), weights, n_clusters, device, rng, self._agree)
@@ -147,6 +159,7 @@ class MultiViewClusterer(ClusterMixin, MultiViewEstimator, auto_wrap_output_keys
         record = found.model.record | {name: getattr(self, name) for name in _DIAGNOSTICS if hasattr(self, name)}
         self._hold(replace(found.model, record=record))
         self.ids_, self.embedding_, self.confidence_ = data.ids, found.embedding, found.confidence
+        self.guided_ = np.isin(np.arange(len(data)), data.known_names.index)
         self.levels_ = self.model_.levels_.set_axis(pd.Index(data.ids, name="id"))
 
     @property
@@ -156,11 +169,12 @@ class MultiViewClusterer(ClusterMixin, MultiViewEstimator, auto_wrap_output_keys
     def to_frame(self) -> pd.DataFrame:
         """The fitted samples' clusters and confidence, in a table by id."""
         check_is_fitted(self)
-        return pd.DataFrame({"cluster": self.labels_, "confidence": self.confidence_}, pd.Index(self.ids_, name="id"))
+        table = pd.DataFrame({"cluster": self.labels_, "confidence": self.confidence_}, pd.Index(self.ids_, name="id"))
+        return self.model_.with_names(table)
 
-    def fit_transform(self, views: Views, y: Any = None) -> Any:
+    def fit_transform(self, views: Views, y: Any = None, *, known: Any = None) -> Any:
         """Fit, and return `embedding_`."""
-        return self._contained(self.fit(views).embedding_, self.ids_)
+        return self._contained(self.fit(views, known=known).embedding_, self.ids_)
 
     def predict(self, views: Views, level: int | None = None) -> Ints:
         """The cluster of each new sample. Views may be left out: None in a list, or no key in a dict.

@@ -12,6 +12,7 @@ from manyview.data.multiview import MultiView
 from manyview.graph.kmeans import kmeans
 from manyview.inference.batches import FEWEST_SAMPLES, LEADING, MOST_SAMPLES, Correction, shifts_from, totals
 from manyview.inference.encoding import EncodedViews
+from manyview.partition.cuts import evenly
 
 _SAMPLES_PER_GROUP, _MOST_GROUPS = 30, 100  # as in Harmony
 _DIVERSITY = 2  # Harmony's theta: how strongly each group is drawn towards the batches' overall shares
@@ -24,8 +25,7 @@ _PURE, _MOST_PURE = 0.95, 0.25  # of a cluster from one batch; of all samples in
 
 def fit_correction(encoded: EncodedViews, batches: Any, weights: Floats | None, rng: np.random.Generator) -> Correction:
     codes, names = pd.factorize(batches, sort=True)
-    turns = pd.Series(codes).groupby(codes).cumcount().to_numpy()
-    rows = np.argsort(turns, kind="stable")[:MOST_SAMPLES]  # evenly from the batches
+    rows = evenly(codes, MOST_SAMPLES)
     parts = [encoded.take(rows[codes[rows] == batch]) for batch in range(len(names))]
     # A view that only one batch has cannot help to match the batches.
     shared = np.sum([part.present.any(axis=1) for part in parts], axis=0) > 1

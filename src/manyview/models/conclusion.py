@@ -15,6 +15,7 @@ from manyview.models.batches import batch_warnings
 from manyview.models.copies import with_copies_together
 from manyview.models.extension import fit_regression
 from manyview.models.groups import stored_groups
+from manyview.models.guiding import keep_known
 from manyview.models.outliers import fit_outliers
 from manyview.models.problem import Problem, Solution
 from manyview.partition.certainty import Certainty, certainty, view_support
@@ -62,6 +63,9 @@ def conclude(problem: Problem, solution: Solution) -> Conclusion:
         results[0] = stored[results[0]]
     finest, confidence, embedding = results
 
+    known = problem.data.known_names
+    cluster_names = keep_known(known, finest, ancestors[chosen]) if len(known) else []
+
     numbers = [_numbers_by_size(level, np.bincount(finest, minlength=len(level))) for level in ancestors]
     ancestors = np.array([own[level] for own, level in zip(numbers, ancestors, strict=True)])
     by_size = np.argsort(numbers[chosen])
@@ -69,8 +73,9 @@ def conclude(problem: Problem, solution: Solution) -> Conclusion:
         "labels_": ancestors[chosen, finest],
         "finest_": finest,
         "ancestors_": ancestors,
+        "cluster_names_": [cluster_names[at] for at in by_size] if cluster_names else [],
         "n_clusters_": count(solution.labels),
-        "n_clusters_scores_": {} if problem.asked else problem.tree.scores,
+        "n_clusters_scores_": {} if problem.asked or len(known) else problem.tree.scores,
         "verdict_": verdict.word,
         "explanation_": verdict.reason,
         "warnings_": verdict.warnings + batch_warnings(problem.data, ancestors[chosen, finest]),

@@ -11,7 +11,7 @@ from manyview.partition.cuts import compact, count
 
 
 def with_copies_together(problem: Problem, solution: Solution) -> Solution:
-    _, firsts, distinct = np.unique(problem.order.rows[problem.landmarks], return_index=True, return_inverse=True)
+    _, firsts, distinct = np.unique(problem.rows[problem.landmarks], return_index=True, return_inverse=True)
     if len(firsts) == len(distinct) or solution.extension:  # an extension gives equal rows equal labels
         return solution
     labels = compact(solution.labels[firsts])

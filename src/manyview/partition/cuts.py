@@ -1,6 +1,7 @@
 """Measure and refine partitions of a graph, without labels."""
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from manyview._arrays import TINY, Floats, Ints, Sparse
@@ -17,6 +18,11 @@ def compact(labels: Ints) -> Ints:
 
 def count(labels: Ints) -> int:
     return int(labels.max()) + 1
+
+
+def evenly(groups: Ints, size: int) -> Ints:
+    """The places of so many members: each group's first, then each group's second, and so on."""
+    return np.argsort(pd.Series(groups).groupby(groups).cumcount().to_numpy(), kind="stable")[:size]
 
 
 def contingency(first: Ints, second: Ints) -> Ints:

@@ -105,18 +105,26 @@ class ClusterTree:
     def levels(self, n_clusters: int) -> tuple[Partition, list[Ints]]:
         """The partition into so many clusters, and nested partitions from coarse to fine that include it."""
         centre = self._centre(n_clusters)
-        counts, found = level_counts(self.scores, centre), self.partition(centre)
-        levels, at = {centre: found.labels}, counts.index(centre)
-        for done, number in [*pairwise(counts[at::-1]), *pairwise(counts[at:])]:
-            if self.n_clouds:
-                levels[number] = self._modes.dendrogram.cut(number)
-            else:
-                nest = nest_around if number < done else nest_inside
-                levels[number] = nest(self._scales[number].candidates[0], levels[done], self._candidates.graph)
+        found = self.partition(centre)
+        levels = self._nested(found.labels, centre, cuts_nest=bool(self.n_clouds))
         if centre != n_clusters:
             labels = levels[n_clusters]
             found = Partition(labels, [labels] if self.n_clouds else self._scales[n_clusters].candidates)
-        return found, [levels[number] for number in counts]
+        return found, list(levels.values())
+
+    def levels_around(self, labels: Ints) -> list[Ints]:
+        """Nested partitions from coarse to fine that include this one, wherever it is from."""
+        found = {count(level): level for level in self._nested(labels, count(labels), cuts_nest=False).values()}
+        return list((found | {count(labels): labels}).values())
+
+    def _nested(self, labels: Ints, centre: int, cuts_nest: bool) -> dict[int, Ints]:
+        counts = level_counts(self.scores, centre)
+        levels, at = {centre: labels}, counts.index(centre)
+        for done, number in [*pairwise(counts[at::-1]), *pairwise(counts[at:])]:
+            own = self._modes.dendrogram.cut(number) if self.n_clouds else self._scales[number].candidates[0]
+            nest = nest_around if number < done else nest_inside
+            levels[number] = own if cuts_nest else nest(own, levels[done], self._candidates.graph)
+        return {number: levels[number] for number in counts}
 
     def _centre(self, n_clusters: int) -> int:
         """The number that the other levels are nested around: the recommended one, if its levels include this."""

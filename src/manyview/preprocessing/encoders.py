@@ -9,12 +9,13 @@ from scipy import sparse
 from manyview._arrays import TINY, Floats, Ints, Matrix, row_blocks
 from manyview._memory import require_memory
 from manyview._threads import thread_map
-from manyview.data.expansion import Expansion
+from manyview.data.mixed import Expansion
 from manyview.data.multiview import MultiView
 from manyview.errors import InputError
 from manyview.inference.encoding import ViewEncoder
 from manyview.inference.steps import Step, dense_copy, scale_to_single
 from manyview.preprocessing.assays import named_assay
+from manyview.preprocessing.mixing import strong_axes
 from manyview.preprocessing.pairwise import own_columns, pairwise_axes, pairwise_kind
 from manyview.preprocessing.pca import DENSE_FROM, principal_axes
 from manyview.preprocessing.recognition import choose_scaling
@@ -25,6 +26,7 @@ DEFAULT_RANK = 128  # room for a hundred clusters, while neighbour search stays 
 _SAMPLE_CELLS = 2**23  # a larger view is learned from a sample of this many cells, which takes 64 MB
 _SAMPLE_ROWS = 4096  # but from no fewer rows, so that each of 128 axes has 32
 _FEWEST_ROWS = 32  # by which a very wide view's scaling is chosen
+_RARE = 0.005  # of the samples, so that a column keeps under 200 categories
 _VALLEY_AXES = 3  # groups far enough apart to leave a valley also make their axis a leading one
 _GRAIN_ROWS = 256  # enough to see whether a column holds whole numbers
 _GRAIN_COLUMNS = 1024  # among more, no single step shows in the distances
@@ -47,8 +49,8 @@ def settle_pairwise(data: MultiView, scalings: dict[str, str]) -> dict[str, str]
 
 def scaling_of(data: MultiView, name: str, order: Ints) -> str:
     """The scaling that suits a view, judged by the first rows of `order` that have it."""
-    if name in data.expansions:
-        return data.expansions[name].scaling
+    if made := data.expansions.get(name, Expansion()).scaling:
+        return made
     view, rows = data.views[name], order[data.present[name][order]]
     assay = named_assay(data.feature_types.get(name, name), data.columns.get(name))
     size = min(_sample_size(view.shape[1]) // 4, max(2 * _SAMPLE_CELLS // view.shape[1], _FEWEST_ROWS))
@@ -78,10 +80,11 @@ def learn_view(data: MultiView, name: str, order: Ints, scaling: str, max_rank: 
         structure, grain = 1.0, axes[:0]
     else:
         sample = view[sample_rows(view, rows, scaling)]
-        steps = fit_scaling(sample, scaling)
+        steps = fit_scaling(sample, scaling, None if expansion is None or names is None else expansion.owners(names))
         scaled = scale_to_single(steps, sample)
         axes, structure = _fit_axes(scaled, rank)
-        shows_steps = scaling in ("standard", "centred") and len(axes) <= _GRAIN_COLUMNS
+        axes = strong_axes(scaled, axes) if scaling == "mixed" else axes
+        shows_steps = scaling in ("standard", "centred", "mixed") and len(axes) <= _GRAIN_COLUMNS
         grain = _grain(sample, steps, axes) if shows_steps else axes[:0]
         # Groups that lie apart along one column are structure too, though they raise no correlation.
         if any(deepest_valley(axis).significance >= SIGNIFICANT for axis in (scaled @ axes[:, :_VALLEY_AXES]).T):
@@ -100,14 +103,19 @@ def _grain(sample: Matrix, steps: list[Step], axes: Floats) -> Floats:
     values = np.nan_to_num(dense_copy(sample[:_GRAIN_ROWS]))
     spreads = values.std(axis=0)
     coarse = (values == np.round(values)).all(axis=0) & (spreads < _COARSE_BELOW) & (spreads > 0)
+    for step in steps[:1]:
+        coarse &= np.isinf(step.parameters.get("knees", np.inf))
     factors = next(step for step in steps if step.operation == "multiply").parameters["factors"]
     return np.asarray(axes[coarse] * factors[coarse, None], dtype=np.float32)
 
 
 def _shared_columns(name: str, view: Matrix, names: "pd.Index[Any]", expansion: Expansion) -> Ints:
-    """Without the words and categories of a single sample, which link nothing and may name someone."""
+    """Without the words and categories of a single sample, which link nothing and may name someone.
+
+    Rare categories go too, which pools them: their samples are those with none of the others.
+    """
     made = np.array([expansion.made(str(column)) for column in names])
-    kept = np.flatnonzero(~made | ((view > 0).sum(axis=0) > 1))
+    kept = np.flatnonzero(~made | ((view > 0).sum(axis=0) > max(1, expansion.mixed * _RARE * view.shape[0])))
     if len(kept) == 0:
         raise InputError(f"No word or category of {name!r} occurs in two samples, so it links none. Leave it out.")
     return kept

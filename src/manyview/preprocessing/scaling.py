@@ -7,6 +7,7 @@ from manyview._arrays import TINY, Floats, Ints, Matrix
 from manyview.inference.steps import Step, apply, dense_copy, scale
 from manyview.preprocessing.assays import variable_genes
 from manyview.preprocessing.extremes import without_extremes
+from manyview.preprocessing.mixing import category_weights, has_few_values, knees
 
 SCALINGS = {
     "tfidf": "word counts: log, inverse document frequency, unit rows",
@@ -17,6 +18,7 @@ SCALINGS = {
     "peaks": "chromatin peaks: open or not, inverse document frequency, unit rows",
     "intensity": "intensities, where zero is not detected: equal totals, log, z-score",
     "histogram": "histograms: square root of shares, z-score",
+    "mixed": "mixed columns: long tails damped, numbers as z-scores, categories weighed against them",
     "standard": "measurements: z-score",
     "centred": "columns in one unit, such as pixels or ticks: centred only",
     "sample": "z-score within each sample",
@@ -39,8 +41,11 @@ _RNA = ("rna", "log_rna")
 _Z_LIMIT = 4.0  # a rare value, such as ink in an image's corner, must not outweigh a whole row
 
 
-def fit_scaling(rows: Matrix, kind: str) -> list[Step]:
-    """The steps of a scaling. Empty cells become the column's mean, or zero where zeros are kept."""
+def fit_scaling(rows: Matrix, kind: str, owners: Ints | None = None) -> list[Step]:
+    """The steps of a scaling. Empty cells become the column's mean, or zero where zeros are kept.
+
+    `owners` numbers the categorical column that each column was made from, with -1 for none.
+    """
     fill = Step("fill_gaps")
     match kind:
         case "none":
@@ -56,6 +61,8 @@ def fit_scaling(rows: Matrix, kind: str) -> list[Step]:
             return [fill, Step("positive_part"), Step("log1p"), Step("multiply", factors=rarity), Step("unit_rows")]
         case "peaks":
             return [fill, Step("clip", limit=1.0), *fit_scaling(rows, "tfidf")[1:]]
+        case "mixed":
+            return _mixed(without_extremes(dense_copy(rows)), np.full(rows.shape[1], -1) if owners is None else owners)
     first = row_steps(rows, kind)
     if kind in _RNA:
         logs = scale(first, rows)
@@ -66,6 +73,18 @@ def fit_scaling(rows: Matrix, kind: str) -> list[Step]:
     centre, factors = _column_statistics(values, kind)
     clip = [] if kind in ("sample", *_RNA, *PAIRWISE) else [Step("clip", limit=_Z_LIMIT)]
     return [*first, Step("add", offsets=-centre), Step("multiply", factors=factors), *clip, fill]
+
+
+def _mixed(values: Floats, owners: Ints) -> list[Step]:
+    damp = Step("damp", knees=knees(values))
+    is_tick = ((values == 0) | (values == 1) | np.isnan(values)).all(axis=0)
+    owners = np.where((owners < 0) & has_few_values(values), owners.max() + 1 + np.arange(len(owners)), owners)
+    centre, factors = _column_statistics(damp(values), "standard")
+    # Z-scores would make the rarest category the widest gap. As it is, a whole categorical column varies less than 1.
+    factors = np.where(is_tick, factors > 0, factors)
+    factors *= category_weights(values * factors, owners)
+    steps = Step("add", offsets=-centre), Step("multiply", factors=factors), Step("clip", limit=_Z_LIMIT)
+    return [damp, *steps, Step("fill_gaps")]
 
 
 def row_steps(rows: Matrix, kind: str) -> list[Step]:

@@ -61,6 +61,8 @@ def summarise(model: Any, data: MultiView) -> dict[str, Any]:
         "method": type(model).__name__,
         "n_clusters": model.n_clusters_,
         "n_clusters_scores": model.n_clusters_scores_,
+        "known": int(model.guided_.sum()),
+        "cluster_names": model.cluster_names_,
         "levels": list(map(int, model.levels_.columns)),
         "verdict": model.verdict_,
         "explanation": model.explanation_,
@@ -72,8 +74,9 @@ def summarise(model: Any, data: MultiView) -> dict[str, Any]:
             )
         ],
     }
-    if summary["labelled"] and data.labels is not None:
+    unguided = ~model.guided_  # a sample whose label the fit was given says nothing of it
+    if data.labels is not None and not pd.isna(data.labels[unguided]).all():
         from manyview.tasks.metrics import clustering_scores
 
-        summary["scores"] = clustering_scores(data.labels, model.labels_)
+        summary["scores"] = clustering_scores(data.labels[unguided], model.labels_[unguided])
     return summary

@@ -9,6 +9,7 @@ from manyview.storage import schema
 Tree = dict[str, Any]
 
 _DERIVED = ("labels_", "scalings_", "view_names_", "view_weights_", "text_columns_", "categorical_columns_")
+_PLAIN_TABLE: Tree = {"dates": [], "gap_words": [], "encoder": None, "mixed": False}
 _SPREAD = {"means": "means", "precisions": "precision", "widths": "widths"}
 
 
@@ -36,7 +37,13 @@ def _model(node: Tree) -> Tree:
         | {new: [one["fields"][old] for one in fitted["_spreads"]] for new, old in _SPREAD.items()},
         "levels": {"counts": [n_clusters], "clusters": fitted["_renumbering"][None], "chosen": 0, "trust": 1.0},
         "record": record
-        | {"finest": fitted["labels_"], "ancestors": np.arange(n_clusters)[None], "verdict": None, "warnings": []},
+        | {
+            "finest": fitted["labels_"],
+            "ancestors": np.arange(n_clusters)[None],
+            "verdict": None,
+            "warnings": [],
+            "cluster_names": [],
+        },
     }
 
 
@@ -55,7 +62,7 @@ def _view(encoder: Tree) -> Tree:
     return {
         "name": encoder["name"],
         "columns": encoder["columns"],
-        "made_from": encoder["expansion"] and encoder["expansion"]["fields"],
+        "made_from": encoder["expansion"] and _PLAIN_TABLE | encoder["expansion"]["fields"],
         "scaling": scaler["kind"],
         "scaling_steps": _scaling(**scaler),
         "axes": encoder["axes"],

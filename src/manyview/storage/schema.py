@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from manyview.data.expansion import Expansion
+from manyview.data.mixed import Expansion
+from manyview.data.pretrained import Pretrained
 from manyview.inference.batches import Correction
 from manyview.inference.encoding import ViewEncoder
 from manyview.inference.extension import Extension, NearestCentroid, Projection, Regression
@@ -26,6 +27,7 @@ _OUTLIERS: dict[str, tuple[type[Outliers], tuple[str, ...]]] = {
 }
 _CORRECTION = ("names", "weights", "means", "shifts", "log_priors", "sizes")
 _INVERTED = ("starts", "centres", "reach")
+_PRETRAINED = ("source", "reads", "revision", "digest")
 _LEVELS = ("counts", "clusters", "chosen", "trust")
 _SETTINGS = {"recipe": Recipe, "schedule": Schedule}
 
@@ -97,7 +99,7 @@ def _write_encoder(encoder: ViewEncoder) -> dict[str, Any]:
     return {
         "name": encoder.name,
         "columns": None if encoder.columns is None else Texts(encoder.columns),
-        "made_from": made and {"text": made.text, "categorical": made.categorical},
+        "made_from": made and _write_expansion(made),
         "scaling": encoder.scaling,
         "scaling_steps": _write_steps(encoder.steps),
         "axes": encoder.axes,
@@ -107,7 +109,7 @@ def _write_encoder(encoder: ViewEncoder) -> dict[str, Any]:
 
 
 def _read_encoder(view: dict[str, Any]) -> ViewEncoder:
-    made = view["made_from"] and Expansion(view["made_from"]["text"], view["made_from"]["categorical"])
+    made = view["made_from"] and _read_expansion(view["made_from"])
     steps = _read_steps(view["scaling_steps"])
     return ViewEncoder(
         view["name"],
@@ -119,6 +121,22 @@ def _read_encoder(view: dict[str, Any]) -> ViewEncoder:
         view["absent_if"],
         not view["precomputed"],
     )
+
+
+def _write_expansion(made: Expansion) -> dict[str, Any]:
+    return {
+        "text": made.text,
+        "categorical": made.categorical,
+        "dates": list(made.dates.items()),
+        "gap_words": made.gap_words,
+        "encoder": made.encoder and {key: getattr(made.encoder, key) for key in _PRETRAINED},
+        "mixed": made.mixed,
+    }
+
+
+def _read_expansion(node: dict[str, Any]) -> Expansion:
+    encoder = Pretrained(*(node["encoder"][key] for key in _PRETRAINED)) if node["encoder"] else None
+    return Expansion(node["text"], node["categorical"], dict(node["dates"]), node["gap_words"], encoder, node["mixed"])
 
 
 def _write_readout(extension: Extension) -> dict[str, Any]:

@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from manyview._checks import check_amount, check_choice, check_count
+from manyview.data.multiview import MultiView
+from manyview.errors import InputError
 from manyview.models.base import MultiViewClusterer, Value, estimator
 from manyview.models.conclusion import Conclusion, adopt
 from manyview.models.mvlnet.recipe import PRESETS, Recipe, paper_options
@@ -104,6 +106,11 @@ class MvLNet(MultiViewClusterer):
 
     def _agree(self, learned: Value) -> Value:
         return self._ranks().first(learned)
+
+    def _pose(self, data: MultiView) -> Problem:
+        if self.distributed and data.known is not None:
+            raise InputError("Known labels cannot guide a distributed fit. Fit on one machine, or leave them out.")
+        return super()._pose(data)
 
     def _conclude(self, problem: Problem, solution: Solution) -> Conclusion:
         found = super()._conclude(problem, solution)

@@ -21,6 +21,7 @@ FEATURE_NAME = _words(
 LABEL_NAME = _words(
     r"(true|gt|gnd|ground|class|real)?[_ ]?(labels?|truth|class(es|id)?|targets?)|y|gt|gnd|l|lab|category|clusters?"
 )
+IMAGE_FILE = _words(r".+\.(png|jpe?g|webp|bmp|gif|tiff?)")
 VIEW_NAME = _words(r"view|modality|assay|omics?|layer")
 DESCRIPTION_NAME = _words(
     r".*(entrez|length).*|(gene|locus)[_ .]?(ids?|symbol)|chr(om(osome)?)?|start|end|stop|pos(ition)?|strand"

@@ -20,7 +20,8 @@ GAP, NUMBER, TEXT = range(3)
 _BELOW_LIMIT = r"^(< ?(l?lo[dq]|[mi]?dl|ql|rl)|bdl|bl[dq]|blo[dq]|bql|lo[dq]|below (lo[dq]|detection( limit)?))$"
 _NOT_DETERMINED = ("nd", "n.d.", "n.d", "n/d")  # a gap among numbers, but as a label it may be a class
 FORMULA_START = r"'*[=+\-@\t\r]"
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 reads both ways
+_ROUND_THOUSANDS = re.compile(r"[$£¥]\d+,\d{3}|\d+[.,]000\+")  # neither has three decimals
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}(e-2)?")  # 1,234 reads both ways
 
 
 def number_pattern(decimal: str) -> str:
@@ -33,11 +34,13 @@ _NUMBER = {decimal: re.compile(number_pattern(decimal)) for decimal in ".,"}
 
 
 def _plain(cells: Any) -> Any:
-    """In lower case, with TRUE as 1, and a bound such as <0.5 as that number."""
+    """In lower case, with TRUE as 1, 5% as 5e-2, and $5, 5+ or a bound such as <5 as that number."""
     cells = pc.replace_substring(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), "\N{MINUS SIGN}", "-")
     for word, digit in (("true", "1"), ("false", "0")):
         cells = pc.if_else(pc.equal(cells, word), digit, cells)
-    return pc.replace_substring_regex(cells, r"^(?:[<>]=?|[≤≥]) ?([-.,\d])", r"\1")
+    cells = pc.replace_substring_regex(cells, r"^(?:[<>]=?|[≤≥]|(-?)[a-z]{0,2}\p{Sc})[ \xa0]?([-.,\d])", r"\1\2")
+    cells = pc.replace_substring_regex(cells, r"(\d)[ \xa0]?(?:\p{Sc}|\+)$", r"\1")
+    return pc.replace_substring_regex(cells, r"(\d)[ \xa0]?%$", r"\1e-2")
 
 
 def _among(cells: Any, words: Collection[str]) -> Any:
@@ -59,10 +62,13 @@ def cell_kinds(cells: Any, missing: Collection[str]) -> Ints:
 def find_decimal(cells: Any, delimiter: str) -> str | None:
     """The decimal mark that the cells prove, or None if none has a mark. Refuses cells that read both ways."""
     unclear = None
-    for cell in _plain(cells.filter(pc.match_substring_regex(cells, "[.,]"))).to_pylist():
+    marked = cells.filter(pc.match_substring_regex(cells, "[.,]"))
+    for written, cell in zip(marked.to_pylist(), _plain(marked).to_pylist(), strict=True):
         fits = [decimal for decimal, pattern in _NUMBER.items() if pattern.fullmatch(cell)]
         if len(fits) == 1:
             return fits[0]
+        if fits and _ROUND_THOUSANDS.fullmatch(written.strip()):
+            return "." if "," in cell else ","
         if _GROUPED.fullmatch(cell) and ("," in cell or delimiter == ";"):
             unclear = unclear or cell
     if unclear:
