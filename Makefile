@@ -14,6 +14,7 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	npx --yes oxlint@1.100.0 --deny-warnings src/manyview/report/templates/js
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

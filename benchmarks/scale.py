@@ -65,33 +65,38 @@ def _embed():
 
 
 def index():
+    ours, queries, build_seconds = apart(_embed)
+    print(f"Embedding and indexing took {build_seconds:.1f} s.")
+    against_faiss(ours, queries, ["IVF1024,Flat", "IVF4096,Flat", "IVF16384,Flat", "HNSW16"])
+
+
+def against_faiss(ours, queries, factories):
+    """Each of faiss's indexes at its quickest setting that reaches 95%. Recall is measured on 2,000 of the queries."""
     import faiss
 
-    ours, queries, build_seconds = apart(_embed)
     queries /= np.linalg.norm(queries, axis=1, keepdims=True)
-    truth, _ = ours.nearest(queries, slack=0)
+    truth, _ = ours.nearest(queries[:2000], slack=0)
+
+    def recall(search):
+        return 100 * (search(queries[:2000])[:, :, None] == truth[:, None]).any(axis=2).mean()
 
     def measured(search):
-        rows, seconds = timed(search, repeats=5)
-        return {
-            "recall@10, %": 100 * (rows[:, :, None] == truth[:, None]).any(axis=2).mean(),
-            "milliseconds": 1000 * seconds,
-        }
+        sizes = {f"ms for {size:,}": 1000 * timed(search, queries[:size], repeats=3)[1] for size in (10_000, 1000, 1)}
+        return {"recall@10, %": recall(search)} | sizes
 
-    rows, width = {"manyview": measured(lambda: ours.nearest(queries)[0])}, ours.points.shape[1]
-    for factory, setting, values in (
-        ("IVF1024,Flat", "nprobe", range(2, 9)), ("IVF4096,Flat", "nprobe", range(3, 13)),
-        ("IVF16384,Flat", "nprobe", range(6, 25)), ("HNSW16", "efSearch", range(10, 60, 2)),
-    ):  # fmt: skip
-        peer = faiss.index_factory(width, factory)
-        peer.train(ours.points[::3])
-        peer.add(ours.points)
-        for value in values:
-            faiss.ParameterSpace().set_index_parameter(peer, setting, value)
-            rows[f"faiss {factory}"] = measured(lambda peer=peer: peer.search(queries, 10)[1])
-            if rows[f"faiss {factory}"]["recall@10, %"] >= 95:
+    rows = {"manyview": measured(lambda some: ours.nearest(some)[0])}
+    for factory in factories:
+        peer = faiss.index_factory(ours.points.shape[1], factory, faiss.METRIC_INNER_PRODUCT)
+        rows[factory] = {
+            "seconds to build": timed(lambda peer=peer: (peer.train(ours.points[::6]), peer.add(ours.points)))[1]
+        }
+        for effort in np.unique(np.geomspace(2, 2000, 50).astype(int)):
+            setting = f"efSearch={effort}" if "HNSW" in factory else f"nprobe={effort}"
+            faiss.ParameterSpace().set_index_parameters(peer, setting + ",k_factor_rf=10" * ("RFlat" in factory))
+            if recall(search := lambda some, peer=peer: peer.search(some, 10)[1]) >= 95:
                 break
-    show(f"10,000 queries in a gallery of a million, which took {build_seconds:.1f} s to embed and index", rows)
+        rows[factory] |= measured(search)
+    show("Queries in a gallery of a million", rows)
 
 
 if __name__ == "__main__":

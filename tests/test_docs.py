@@ -1,6 +1,7 @@
 """Every Python block and every `manyview` line in the manual runs."""
 
 import doctest
+import os
 import re
 from pathlib import Path
 
@@ -21,7 +22,9 @@ def examples(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))], ids=lambda page: page.name)
 def test_the_examples_run(page, folder, request):
-    if "datasets.fetch(" in page.read_text():
+    if page.name == "pictures.md":
+        (folder / "stamps").symlink_to(os.environ.get("STAMPS") or pytest.skip("needs Tux Paint's stamps in STAMPS"))
+    if re.search(r'datasets\.(fetch|load)\("', page.read_text()):
         (folder / "data").symlink_to(request.getfixturevalue("real"))
     names = {}
     for language, code in examples(page):
@@ -41,7 +44,7 @@ def test_the_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("documented", [mv.AutoCluster, mv.JWHMSC, mv.MvLNet, mv.baselines])
+@pytest.mark.parametrize("documented", [mv.AutoCluster, mv.JWHMSC, mv.MvLNet, mv.Matcher, mv.baselines])
 def test_the_docstrings_examples_run(documented):
     example = doctest.DocTestParser().get_doctest(documented.__doc__, {}, documented.__name__, None, None)
     failed, attempted = doctest.DocTestRunner().run(example)

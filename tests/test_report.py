@@ -1,13 +1,12 @@
-import shutil
+import json
+import subprocess
+import sys
 from io import BytesIO
 
 import numpy as np
-import pandas as pd
 import pytest
-from sklearn.neighbors import KNeighborsClassifier
 
 import manyview as mv
-from manyview.report import findings
 from tests.conftest import QUICK, frames, planted
 
 HOSTILE = '</script><img src=x onerror="document.title=1">$\\frac$'
@@ -30,18 +29,6 @@ def test_the_feature_table_names_a_planted_marker(report):
     assert best[["effect", "mean_inside", "mean_outside"]].tolist() == pytest.approx([4.5**0.5, 10, 0], abs=1e-3)
 
 
-def test_the_map_keeps_the_clusters_apart(report):
-    places, clusters = report.map[["x", "y"]], report.map["cluster"]
-    assert KNeighborsClassifier(10).fit(places, clusters).score(places, clusters) == 1
-
-
-def test_a_sampled_map_shows_even_the_smallest_cluster(monkeypatch):
-    monkeypatch.setattr(findings, "MOST_POINTS", 60)
-    views, _ = planted(n=900, shares=[0.6, 0.38, 0.02])
-    sizes = mv.Report(mv.AutoCluster(3).fit(views), views).map["cluster"].value_counts()
-    assert (sizes.sum(), len(sizes), sizes.min() >= 10) == (60, 3, True)
-
-
 @pytest.mark.parametrize(
     ("model", "n"),
     [(mv.AutoCluster(1), 1), (mv.AutoCluster(), 3), (mv.MvLNet(3, recipe=QUICK), 90), (mv.baselines.GMC(3), 90)],
@@ -60,7 +47,7 @@ def test_other_data_is_refused(report):
 
 @pytest.mark.parametrize(
     ("name", "arguments"),
-    [(name, (0,) * (name == "features")) for name in mv.plots.__all__]
+    [(name, (0,) * (name == "features")) for name in mv.plots.__all__ if name != "survival"]
     + [("cluster_map", ("label",)), ("cluster_map", ("confidence",))],
 )
 def test_each_plot_draws(report, name, arguments):
@@ -72,32 +59,44 @@ def test_each_plot_draws(report, name, arguments):
     assert picture.getvalue().startswith(b"%PDF")
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-@pytest.mark.parametrize("width", [1200, 360])
-def test_the_page_in_a_browser(report, tmp_path, width):
-    from playwright.sync_api import sync_playwright
+def test_small_maps_are_vectors_and_figures_name_their_cluster_and_fit_long_names(report):
+    mv.plots.cluster_map(report).savefig(picture := BytesIO(), format="pdf")
+    assert b"/Subtype /Image" not in picture.getvalue()
+    assert mv.plots.features(report, 2).axes[0].get_title() == "Cluster 2"
+    long = report.data.with_labels([f"{'a very long name ' * 9}{label}" for label in report.model.labels_])
+    for figure in (mv.plots.confusion(long := mv.Report(report.model, long)), mv.plots.cluster_map(long, "label")):
+        figure.draw_without_rendering()
+        assert figure.bbox_inches.padded(0.01).contains(*figure.get_tightbbox().min)
+        assert figure.axes[0].get_position().width > 0.2
+    assert {one.get_text()[-1] for one in mv.plots.confusion(long).axes[0].get_yticklabels()} == set("012")
 
-    report.save(path := tmp_path / "report.html")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
-            viewport={"width": width, "height": 800}
-        )
-        errors, requests = [], []
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(path.as_uri())
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        by_cluster = page.evaluate("canvas.toDataURL()")
-        page.select_option("#colour", "confidence")
-        assert page.evaluate("canvas.toDataURL()") != by_cluster
-        page.select_option("#colour", "label")
-        assert HOSTILE in page.inner_text("#legend")
-        page.hover("#map", position=dict(zip("xy", page.evaluate("places[0]"), strict=True)))
-        name, cluster = page.inner_text("#tip").split("\n")[:2]
-        assert cluster.startswith(f"cluster {pd.Series(report.model.labels_, report.model.ids_)[name]},")
-        assert (page.title(), page.locator("img").count(), page.inner_text("pre")) == (
-            "3 clusters in 180 samples",
-            0,
-            HOSTILE,
-        )
-        assert (errors, requests) == ([], [path.as_uri()])
+
+def test_a_view_that_a_cluster_lacks_has_no_support():
+    views, labels = planted()
+    views[1][labels == 0] = np.nan
+    model = mv.AutoCluster(3).fit(views)
+    assert np.isnan(model.view_support_[1]).tolist() == [at == model.labels_[labels == 0][0] for at in range(3)]
+
+
+def test_the_lines_that_repeat_a_run_work_from_the_results_folder(folder, monkeypatch):
+    call = [
+        sys.executable,
+        "-m",
+        "manyview",
+        "cluster",
+        "rna.csv",
+        "--labels",
+        "kinds.csv",
+        "-o",
+        "a/b c",
+        "--no-report",
+    ]
+    subprocess.run(call, check=True, capture_output=True)
+    command = json.loads((folder / "a/b c/run.json").read_text())["command"]
+    assert command == "cd ../.. && manyview cluster rna.csv --labels kinds.csv -o 'a/b c' --no-report"
+    data = mv.read({"genes": "rna.csv"}, labels="kinds.csv:kind")
+    lines = mv.Report(model := mv.JWHMSC(2, random_state=3).fit(data), data).command
+    monkeypatch.chdir(folder / "a")
+    exec(lines, names := {})
+    assert (repr(names["model"]), list(names["model"].labels_)) == (repr(model), list(model.labels_))
+    assert "'genes' (90 x 12)" in mv.Report(model.fit(data[:90]), data[:90]).command

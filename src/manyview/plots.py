@@ -1,13 +1,16 @@
 """The report's plots as Matplotlib figures, sized for a paper. Each takes a `manyview.Report`."""
 
+import textwrap
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 
 from manyview.errors import InputError
-from manyview.report.findings import Findings, colours
+from manyview.report.findings import Findings, categories
+from manyview.report.palette import colours
 
 __all__ = [
     "cluster_count",
@@ -16,10 +19,12 @@ __all__ = [
     "confusion",
     "convergence",
     "features",
+    "survival",
     "view_support",
     "view_weights",
 ]
-_MOST_LEGEND_ENTRIES, _LONGEST_NAME = 20, 32  # what fits beside a figure of a paper's size
+_LEGEND_ROWS, _LINE, _LINES = 20, 32, 2  # what fits beside a figure of a paper's size
+_MOST_LEGEND_ENTRIES, _VECTORS_UP_TO = 100, 5000  # more points make a PDF slow to open
 
 
 def _figure(width: float = 4.5, height: float = 3.0, **labels: str) -> tuple[Figure, Any]:
@@ -32,7 +37,17 @@ def _figure(width: float = 4.5, height: float = 3.0, **labels: str) -> tuple[Fig
 
 def _plain(names: Any) -> list[str]:
     """Matplotlib would read text between dollar signs as a formula, and long names would crowd out the plot."""
-    return [str(name)[:_LONGEST_NAME].replace("$", r"\$") for name in names]
+    return [_fitted(str(name)).replace("$", r"\$") for name in names]
+
+
+def _fitted(name: str) -> str:
+    """On at most two lines. A longer name loses its middle, as names often differ only at their ends."""
+    half = _LINE * _LINES // 2 - 4
+    return "\n".join(textwrap.wrap(name if len(name) <= 2 * half else f"{name[:half]}…{name[-half:]}", _LINE))
+
+
+def _row_height(names: list[str]) -> float:
+    return 0.1 + 0.15 * max((name.count("\n") + 1 for name in names), default=1)
 
 
 def cluster_map(report: Findings, colour: Literal["cluster", "confidence", "label"] = "cluster") -> Figure:
@@ -44,18 +59,31 @@ def cluster_map(report: Findings, colour: Literal["cluster", "confidence", "labe
         )
     figure, axes = _figure(5.5, 4.0)
     axes.set_axis_off()
-    style = {"s": float(np.clip(8000 / len(table), 2, 25)), "linewidths": 0, "rasterized": True}
+    axes.set_aspect("equal", adjustable="datalim")
+    style = {"s": float(np.clip(8000 / len(table), 2, 25)), "linewidths": 0, "rasterized": len(table) > _VECTORS_UP_TO}
     if colour == "confidence":
         figure.colorbar(
             axes.scatter(table["x"], table["y"], c=table[colour], vmin=0, vmax=1, **style), label="Confidence"
         )
         return figure
-    codes, names = pd.factorize(table[colour], sort=True)
-    palette = np.array([*colours(len(names)), "#bbbbbb"])
+    if colour == "cluster":
+        known = report.model.cluster_names_ or [""] * report.model.n_clusters_
+        codes, names = table[colour].to_numpy(), [f"{at} {name}".strip() for at, name in enumerate(known)]
+        for cluster, (x, y) in table.groupby("cluster")[["x", "y"]].median().iterrows():
+            axes.text(
+                x, y, cluster, ha="center", va="center", size=8, path_effects=[withStroke(linewidth=2, foreground="w")]
+            )
+    else:
+        codes, names = categories(table[colour].to_numpy())
+    palette = np.array([*colours(len(names), for_labels=colour == "label"), "#bbbbbb"])
     axes.scatter(table["x"], table["y"], c=palette[codes], **style)
     if len(names) <= _MOST_LEGEND_ENTRIES:
         keys = [axes.scatter([], [], c=one) for one in palette[:-1]]
-        figure.legend(keys, _plain(names), title=colour.capitalize(), loc="outside right center", frameon=False)
+        names = _plain(names)
+        n_columns = -(-int(len(names) * _row_height(names) / 0.25) // _LEGEND_ROWS)
+        figure.set_figwidth(4.6 + n_columns * (0.6 + 0.065 * min(max(map(len, names)), _LINE)))
+        layout = {"loc": "outside right center", "ncols": n_columns, "fontsize": 8, "frameon": False}
+        figure.legend(keys, names, title=colour.capitalize(), **layout)  # type: ignore[call-overload]
     return figure
 
 
@@ -79,9 +107,11 @@ def cluster_count(report: Findings) -> Figure:
     return figure
 
 
-def _bars(names: Any, values: Any, label: str) -> Figure:
-    figure, axes = _figure(height=0.8 + 0.25 * len(names), xlabel=label)
-    axes.barh(range(len(names)), values, tick_label=_plain(names), color=colours(1)[0])
+def _bars(names: Any, values: Any, label: str, title: str = "") -> Figure:
+    names = _plain(names)
+    width = 3.5 + 0.075 * min(max(map(len, names)), _LINE)
+    figure, axes = _figure(width, 1.0 + _row_height(names) * len(names), xlabel=label, title=title)
+    axes.barh(range(len(names)), values, tick_label=names, color=colours(1)[0])
     axes.invert_yaxis()
     return figure
 
@@ -96,17 +126,20 @@ def features(report: Findings, cluster: int, top: int = 10) -> Figure:
     rows = report.features[report.features["cluster"] == cluster].head(top)
     if rows.empty:
         raise InputError(f"There are no features for a cluster {cluster!r}.")
-    return _bars(rows["feature"] + " (" + rows["view"] + ")", rows["effect"], "Difference in standard deviations")
+    (title,) = _plain([" ".join([f"Cluster {cluster}", *report.model.cluster_names_[cluster : cluster + 1]])])
+    return _bars(
+        rows["feature"] + " (" + rows["view"] + ")", rows["effect"], "Difference in standard deviations", title
+    )
 
 
 def _heat_map(table: pd.DataFrame, rows: str, scale: str) -> Figure:
-    figure, axes = _figure(
-        min(2.8 + 0.3 * table.shape[1], 12), min(1.4 + 0.25 * len(table), 12), xlabel="Cluster", ylabel=rows
-    )
+    names = _plain(table.index)
+    width = min(2.4 + 0.3 * table.shape[1], 10) + 0.075 * min(max(map(len, names)), _LINE)
+    figure, axes = _figure(width, 1.4 + _row_height(names) * len(table), xlabel="Cluster", ylabel=rows)
     figure.colorbar(axes.imshow(table, cmap="Blues", vmin=0, vmax=1, aspect="auto"), label=scale)
     step = 1 + table.shape[1] // 30
     axes.set_xticks(range(0, table.shape[1], step), table.columns[::step])
-    axes.set_yticks(range(len(table)), _plain(table.index))
+    axes.set_yticks(range(len(table)), names)
     return figure
 
 

@@ -35,6 +35,14 @@ def _timed_fit(model: Any, data: "mv.MultiView") -> float:
     return time.perf_counter() - start
 
 
+def _command_from(folder: Path) -> str:
+    """This command, to be run in the folder of its results."""
+    back = (
+        os.path.relpath(Path.cwd(), folder.resolve()) if folder.resolve().drive == Path.cwd().drive else str(Path.cwd())
+    )
+    return f"cd {shlex.quote(back)} && " * (back != ".") + shlex.join(["manyview", *sys.argv[1:]])
+
+
 def _check_folder(folder: Path, report: bool, inputs: list[Path]) -> None:
     for name, signature in (_RESULT_FILES | (_REPORT_FILES if report else {})).items():
         check_output(folder / name, signature, inputs)
@@ -65,7 +73,7 @@ def _cluster(
 ) -> None:  # fmt: skip
     if not hasattr(model, "predict"):
         raise click.BadParameter("a matcher finds no clusters; use it with `manyview fit`", param_hint="--method")
-    seconds, command = _timed_fit(model, data), shlex.join(["manyview", *sys.argv[1:]])
+    seconds, command = _timed_fit(model, data), _command_from(folder)
     report = mv.Report(model, data, survival=survival, command=command)
     summary = {"manyview": mv.__version__, "command": command, "options": model.get_params(), "seconds": seconds}
     summary |= report.summary

@@ -48,26 +48,28 @@ def show_input(summary: dict[str, Any]) -> None:
 
 
 def show_fit(summary: dict[str, Any]) -> None:
-    show_input(summary)
     if "recall" in summary:
+        show_input(summary)
         show(f"\n{summary['method']} learned from the pairs in {summary['seconds']:.1f} s.")
         show(f"Of {summary['held_back']:,} samples held back, {summary['recall']:.0%} found their own partner first.")
         return
+    for line in (summary["explanation"], *(f"Warning: {warning}" for warning in summary["warnings"])):
+        show(click.wrap_text(line, 100) + "\n")
+    show_input(summary)
     sizes = [f"{cluster['size']:,}" for cluster in summary["clusters"]]
     listed = ", ".join(sizes[:_MOST_LISTED]) + ", ..." * (len(sizes) > _MOST_LISTED)
     found = f"{len(sizes)} cluster{'s' * (len(sizes) != 1)}"
     show(f"\n{summary['method']} found {found} in {summary['seconds']:.1f} s, of size {listed}.")
-    if names := [name or "(new)" for name in summary["cluster_names"]]:
-        listed = ", ".join(names[:_MOST_LISTED]) + ", ..." * (len(names) > _MOST_LISTED)
-        show(click.wrap_text(f"{summary['known']:,} known labels guided them, and are not scored: {listed}.", 100))
-    show(click.wrap_text(summary["explanation"], 100))
-    if len(summary["levels"]) > 1:
-        show(f"The clusters nest in levels of {', '.join(map(str, summary['levels']))}.")
-    for warning in summary["warnings"]:
-        show("\n" + click.wrap_text(f"Warning: {warning}", 100))
+    for line in summary["remarks"]:
+        show(click.wrap_text(line, 100))
     if summary.get("covariates"):
         show("\nAgainst the clusters, with p adjusted for the number of columns:")
-        show_table([one | {"p": f"{one['p']:.2g}"} for one in summary["covariates"][:_MOST_LISTED]])
+        show_table(
+            [
+                one | {"p": f"{one['p']:.2g}" if one["p"] >= 1e-15 else "< 1e-15"}
+                for one in summary["covariates"][:_MOST_LISTED]
+            ]
+        )
     show_scores(summary.get("scores"))
 
 

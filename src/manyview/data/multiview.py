@@ -122,6 +122,7 @@ class MultiView:
         )
         if metadata is not None:
             self.metadata = self.with_metadata(metadata).metadata
+        self.source: str | None = None  # the call that reads these very samples
         self.known: NDArray[Any] | None = None
         self.batch: NDArray[Any] | None = None
         if batch is not None:
@@ -222,6 +223,7 @@ class MultiView:
         part.items = {name: items[rows] for name, items in self.items.items()}
         part.ids = self.ids[rows]
         part.labels = None if self.labels is None else self.labels[rows]
+        part.source = None
         part.known = None if self.known is None else self.known[rows]
         part.batch = None if self.batch is None else self.batch[rows]
         part.metadata = self.metadata.iloc[rows].reset_index(drop=True)
@@ -244,6 +246,7 @@ class MultiView:
     def rename(self, names: Mapping[str, str]) -> "MultiView":
         """The views that `names` maps to new names, and no others."""
         part = copy(self)
+        part.source = None
         for field in ("views", "columns", "present", "n_gaps", "items", "expansions", "feature_types"):
             held = getattr(self, field)
             setattr(part, field, {new: held[old] for old, new in names.items() if old in held})

@@ -12,17 +12,18 @@ MOST_LANDMARKS = 20_000  # graphs of this size take about a second, and a larger
 _LANDMARKS_PER_ANCHOR, _ROUNDS = 26, 3  # enough for a cluster with one anchor to fill its neighbour lists
 
 
-def choose_landmarks(encoded: EncodedViews, rng: np.random.Generator) -> Ints:
+def choose_landmarks(encoded: EncodedViews, rng: np.random.Generator, most: int | None = None) -> Ints:
     """Ascending row numbers: all of them for small data, else a sample that favours thinly peopled regions.
 
     A uniform sample leaves a rare cluster too few members to be found. Here anchors are added where samples
     are far from those so far, and a sample's chance falls with the number that share its anchor.
     """
-    if len(encoded) <= MOST_LANDMARKS:
+    most = most or MOST_LANDMARKS
+    if len(encoded) <= most:
         return np.arange(len(encoded))
     points = join(whiten(encoded, FAINT), np.ones(len(encoded.views)))
     cells, likeness = np.zeros(len(points), dtype=np.intp), np.full(len(points), -1, dtype=np.float32)
-    per_round = MOST_LANDMARKS // (_LANDMARKS_PER_ANCHOR * _ROUNDS)
+    per_round = max(most // (_LANDMARKS_PER_ANCHOR * _ROUNDS), 1)
     for first in range(0, _ROUNDS * per_round, per_round):
         anchors = points[_sample((1.001 - likeness) ** 4, per_round, rng)]
 
@@ -34,7 +35,7 @@ def choose_landmarks(encoded: EncodedViews, rng: np.random.Generator) -> Ints:
             cells[rows][closer], likeness[rows][closer] = first + nearest[closer], best[closer]
 
         thread_map(assign, row_blocks(len(points), per_round))
-    return np.sort(_sample(1 / np.bincount(cells)[cells], MOST_LANDMARKS, rng))
+    return np.sort(_sample(1 / np.bincount(cells)[cells], most, rng))
 
 
 def _sample(odds: Floats, count: int, rng: np.random.Generator) -> Ints:

@@ -89,6 +89,16 @@ def find_neighbours(
     return Neighbours(rows, rows[indices], similarities)
 
 
+def nearest_among(points: Floats, others: Floats, k: int) -> Ints:
+    """For each point, the `k` rows of `others` that are nearest by distance."""
+    padded = np.column_stack([others, -np.vecdot(others, others) / 2]).T.copy()
+
+    def search(rows: slice) -> Ints:
+        return top_k(np.pad(points[rows], ((0, 0), (0, 1)), constant_values=1) @ padded, min(k, len(others)))[0]
+
+    return np.vstack(thread_map(search, row_blocks(len(points), len(others))))
+
+
 def _cells(points: Floats, k: int, euclidean: bool) -> list[tuple[Ints, Ints | None]]:
     """Each cell's members, and their candidates: all points that have the cell among their nearest few."""
     n_cells = len(points) // _CELL_SIZE

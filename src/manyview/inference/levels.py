@@ -31,8 +31,11 @@ class Levels:
         for clusters in self.clusters[self.chosen :]:
             groups = np.where(allowed, _cluster_support(support, clusters), -np.inf).argmax(axis=1)
             allowed = clusters == clusters[groups, None]
+        return groups, self.confidence(support, groups, level)
+
+    def confidence(self, support: Floats, groups: Ints, level: Any) -> Floats:
         own = self.clusters[self.position(level)]
-        return groups, self.trust * np.clip(np.sum(support, axis=1, where=own == own[groups, None]), 0, 1)
+        return np.asarray(self.trust * np.clip(np.sum(support * (own == own[groups, None]), axis=1), 0, 1))
 
 
 def _cluster_support(support: Floats, clusters: Ints) -> Floats:

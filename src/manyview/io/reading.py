@@ -92,6 +92,7 @@ def read(
         matches those that begin alike
     like : a fitted model; tables are then read so that its features, text and categories are found
     """
+    given = dict(locals())
     views, text, categorical, drop, missing = map(_listed, (views, text, categorical, drop, missing))
     model_columns, wishes, listed = None, Wishes.of(text, categorical, encode or {}, like), list_files(files)
     if like is not None:
@@ -133,7 +134,20 @@ def read(
         data = data.with_batch(_column_of(batch_file, batch_column, data, options) if batch_file else str(batch))
     if known is not None:
         data = data.with_known(_column_of(known_file, known_column, data, options) if known_file else str(known))
-    return data.split()[part == "test"] if part else data
+    data = data.split()[part == "test"] if part else data
+    data.source = None if like else _call(listed, given)
+    return data
+
+
+def _call(files: list[tuple[str | None, Path]], given: dict[str, Any]) -> str:
+    """How to read the same data again, from any folder."""
+    paths = [(name, str(path.resolve())) if name else str(path.resolve()) for name, path in files]
+    for name in ("labels", "known", "batch", "metadata"):
+        file, column = file_and_column(given[name])
+        given[name] = str(file.resolve()) + f":{column}" * bool(column) if file else given[name]
+    defaults = read.__kwdefaults__ or {}
+    options = (f", {name}={given[name]!r}" for name in defaults if repr(given[name]) != repr(defaults[name]))
+    return f"mv.read({paths!r}{''.join(options)})"
 
 
 def _column_of(path: Path, column: str | None, data: MultiView, options: ReadOptions) -> Any:

@@ -54,7 +54,9 @@ class AutoCluster(MultiViewClusterer):
     view_names_, view_weights_, view_agreement_, scalings_
         The views, their weights, how far each pair agrees, and how each was scaled.
     view_support_ : ndarray of shape (views, clusters)
-        The share of a cluster's neighbours in each view that lie in that cluster.
+        The share of a cluster's neighbours in each view that lie in that cluster; NaN if its samples lack the view.
+    evidence_ : dict
+        For each level, its `confidence`, `stability` and `view_support`.
     candidates_ : dict of str -> float
         The best score of each kind of candidate. Empty if gaps decided.
     model_ : FittedModel

@@ -158,7 +158,8 @@ class MultiViewClusterer(ClusterMixin, MultiViewEstimator, auto_wrap_output_keys
     def _keep(self, found: Conclusion, data: MultiView) -> None:
         record = found.model.record | {name: getattr(self, name) for name in _DIAGNOSTICS if hasattr(self, name)}
         self._hold(replace(found.model, record=record))
-        self.ids_, self.embedding_, self.confidence_ = data.ids, found.embedding, found.confidence
+        self.ids_, self.embedding_, self.evidence_ = data.ids, found.embedding, found.evidence
+        self.confidence_ = found.evidence[self.model_.n_clusters_].confidence
         self.guided_ = np.isin(np.arange(len(data)), data.known_names.index)
         self.levels_ = self.model_.levels_.set_axis(pd.Index(data.ids, name="id"))
 

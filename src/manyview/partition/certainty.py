@@ -40,12 +40,14 @@ def certainty(graph: Graph, labels: Ints, n_clusters: int, alternatives: list[In
 
 
 def view_support(neighbours: list[Neighbours], labels: Ints, n_clusters: int) -> Floats:
-    """Views x clusters: the share of the members' nearest neighbours in that view that are members too."""
-    support = np.zeros((len(neighbours), n_clusters))
+    """Views x clusters: the share of the members' nearest neighbours in that view that are members too.
+
+    It is NaN where no member has the view.
+    """
+    support = np.full((len(neighbours), n_clusters), np.nan)
     for row, found in zip(support, neighbours, strict=True):
         own = labels[found.rows]
         alike = labels[found.indices[:, :_NEAREST]] == own[:, None]
-        row[:] = np.bincount(own, alike.sum(axis=1), n_clusters) / np.maximum(
-            np.bincount(own, minlength=n_clusters) * alike.shape[1], 1
-        )
+        counts = np.bincount(own, minlength=n_clusters) * alike.shape[1]
+        np.divide(np.bincount(own, alike.sum(axis=1), n_clusters), counts, out=row, where=counts > 0)
     return support

@@ -18,7 +18,7 @@ def class_scores(fusion: Fusion, affinity: Sparse, rows: Ints, classes: Ints, pa
     """Samples x classes, from the `rows` whose `classes` are known.
 
     A regression learns which directions tell the classes apart. Spreading along the graph follows their shapes (Zhou
-    et al. 2004). Each unguided cluster then draws its members towards the class that most of them favour.
+    et al. 2003). Each unguided cluster then draws its members towards the class that most of them favour.
     """
     marks = np.zeros((affinity.shape[0], count(classes)), dtype=np.float32)
     marks[rows, classes] = 1

@@ -108,8 +108,7 @@ class ClusterTree:
         found = self.partition(centre)
         levels = self._nested(found.labels, centre, cuts_nest=bool(self.n_clouds))
         if centre != n_clusters:
-            labels = levels[n_clusters]
-            found = Partition(labels, [labels] if self.n_clouds else self._scales[n_clusters].candidates)
+            found = Partition(levels[n_clusters], self.alternatives(levels[n_clusters]))
         return found, list(levels.values())
 
     def levels_around(self, labels: Ints) -> list[Ints]:
@@ -125,6 +124,11 @@ class ClusterTree:
             nest = nest_around if number < done else nest_inside
             levels[number] = own if cuts_nest else nest(own, levels[done], self._candidates.graph)
         return {number: levels[number] for number in counts}
+
+    def alternatives(self, level: Ints) -> list[Ints]:
+        """The other partitions that were found for the number of clusters of one of the levels."""
+        scale = None if self.n_clouds else self._scales.get(count(level))
+        return scale.candidates if scale else [level]
 
     def _centre(self, n_clusters: int) -> int:
         """The number that the other levels are nested around: the recommended one, if its levels include this."""

@@ -14,11 +14,10 @@ from manyview._arrays import Floats, Ints, Sparse
 from manyview.data.multiview import MultiView
 from manyview.errors import InputError
 from manyview.graph.affinity import edges, rank_graph, symmetric
-from manyview.graph.fusion import Fusion
 from manyview.graph.neighbours import find_neighbours
 from manyview.inference.model import FittedModel, as_fitted
 from manyview.io.singlecell import compression_of, open_cells
-from manyview.report.layout import map_points
+from manyview.report.mapping import draw_map
 
 _NEIGHBOURS = 15  # scanpy's default, which counts the cell itself
 _CHECKED_CELLS, _AGREEING = 500, 0.8  # with the fitted values, nearly all predictions agree
@@ -50,8 +49,8 @@ def annotate(cells: Any, model: Any, data: MultiView | None = None, *, key: str 
         _require_fitted_values(model, data)
     places = pd.Index(data.ids).get_indexer(copy.obs_names)
     known = np.flatnonzero(places >= 0)
-    points = joint_components(as_fitted(model), data)[places[known]]
-    for name, values in {f"X_{key}": points, f"X_{key}_map": map_points(points, np.random.default_rng(0))}.items():
+    points, plane = (part[places[known]] for part in draw_map(as_fitted(model), data)[1:])
+    for name, values in {f"X_{key}": points, f"X_{key}_map": plane}.items():
         copy.obsm[name] = np.full((copy.n_obs, values.shape[1]), np.nan, dtype=np.float32)
         copy.obsm[name][known] = values
     graphs = _neighbour_graphs(points, known, copy.n_obs)
@@ -62,12 +61,6 @@ def annotate(cells: Any, model: Any, data: MultiView | None = None, *, key: str 
         for kind, graph in graphs.items():
             copy.obsp[prefix + kind] = sparse.csr_matrix(graph, copy=True)
     return copy
-
-
-def joint_components(model: FittedModel, data: MultiView) -> Floats:
-    """The principal components of the weighted views side by side, with batches corrected."""
-    encoded = model.encoding(data)(np.arange(len(data)))
-    return Fusion(encoded, [], model.view_weights_).components
 
 
 def _neighbour_graphs(points: Floats, rows: Ints, n_cells: int) -> dict[str, Sparse]:

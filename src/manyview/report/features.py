@@ -1,16 +1,18 @@
 """The features that set each cluster apart."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.stats import rankdata
 
-from manyview._arrays import TINY, Floats, Ints, Matrix, row_blocks
+from manyview._arrays import TINY, Bools, Floats, Ints, Matrix, row_blocks
+from manyview._threads import thread_map
+from manyview.data.expansion import count_words
 from manyview.data.multiview import MultiView
 from manyview.graph.kmeans import membership
-from manyview.inference.steps import dense_copy, scale_to_single
+from manyview.inference.steps import dense_copy, keep_zeros, scale, scale_to_single
 from manyview.preprocessing.encoders import sample_rows
 from manyview.preprocessing.scaling import PAIRWISE, SCALES, row_steps
 
@@ -23,7 +25,44 @@ _RANKED_ROWS = 4096  # ranking is slow, so the AUC and the shares come from a sm
 _LOGGED = ("rna", "log_rna", "counts", "tfidf", "antibody", "intensity")
 
 
-def distinctive_features(model: Any, data: MultiView, *, top: int = 20) -> dict[int, pd.DataFrame]:
+class Described(NamedTuple):
+    """A view as far as its columns mean something to a reader."""
+
+    values: Matrix
+    names: "pd.Index[Any] | None"
+    scaling: str
+    present: Bools
+
+
+def described_views(model: Any, data: MultiView) -> dict[str, Described]:
+    """An encoded text is described by its words. Encoded pictures and precomputed views have nothing to name."""
+    views = {}
+    for name, view in data.views.items():
+        made, present = data.expansions.get(name), data.present[name]
+        if made and made.encoder and made.encoder.reads == "text":
+            views[name] = Described(*count_words(pd.Series(data.items[name])), "tfidf", present)
+        elif model.scalings_[name] not in PAIRWISE and not (made and made.encoder):
+            views[name] = Described(view, data.columns.get(name), model.scalings_[name], present)
+    return views
+
+
+def marker_values(view: Described, rows: Ints, columns: Ints) -> Floats:
+    """These cells on the scale of the markers, and NaN where a sample lacks the view."""
+    if steps := row_steps(view.values[np.flatnonzero(view.present)[:_RANKED_ROWS]], view.scaling):
+        width = (
+            view.values.nnz // len(view.present)
+            if keep_zeros(steps) and sparse.issparse(view.values)
+            else view.values.shape[1]
+        )
+        parts = thread_map(
+            lambda own: dense_copy(scale(steps, view.values[rows[own]])[:, columns]), row_blocks(len(rows), width)
+        )
+    else:
+        parts = [dense_copy(view.values[rows[own]][:, columns]) for own in row_blocks(len(rows), view.values.shape[1])]
+    return np.where(view.present[rows, None], np.vstack(parts), np.nan)
+
+
+def distinctive_features(model: Any, views: dict[str, Described], *, top: int = 20) -> dict[int, pd.DataFrame]:
     """For each level, cluster and view, the columns whose mean differs most from that of the other samples.
 
     All figures are on one scale, which `scale` names. `effect` is the difference of the means in standard deviations
@@ -32,10 +71,8 @@ def distinctive_features(model: Any, data: MultiView, *, top: int = 20) -> dict[
     """
     levels: dict[int, Ints] = {count: labels.to_numpy() for count, labels in model.levels_.items()}
     tables: dict[int, list[pd.DataFrame]] = {count: [] for count in levels}
-    for name, view in data.views.items():
-        if (scaling := model.scalings_[name]) in PAIRWISE:
-            continue
-        rows = np.random.default_rng(0).permutation(np.flatnonzero(data.present[name]))
+    for name, (view, columns, scaling, present) in views.items():
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(present))
         rare = pd.Series(rows).groupby(levels[max(levels)][rows]).cumcount().to_numpy() < _PER_CLUSTER
         ranked = np.union1d(rows[:_RANKED_ROWS], rows[rare])
         rows = np.union1d(sample_rows(view, rows, scaling), ranked)
@@ -50,8 +87,8 @@ def distinctive_features(model: Any, data: MultiView, *, top: int = 20) -> dict[
             parents[finest] = labels[rows]
             table = _by_means([membership(parents, count).T @ one for one in moments], top)
             table = _with_fold_change(_with_ranks(table, *few, labels[rows][ranked]), scaling, values)
-            names = data.columns.get(name, pd.RangeIndex(1, view.shape[1] + 1))[table["feature"]].astype(str)
-            table["feature"] = names if name in data.columns else "column " + names
+            table["position"] = places = table["feature"]
+            table["feature"] = "column " + places.astype(str) if columns is None else columns[places].astype(str)
             tables[count].append(table.assign(view=name, scale=SCALES.get(scaling, "as given")))
     return {count: _ordered([table for table in own if len(table)]) for count, own in tables.items()}
 
@@ -122,6 +159,6 @@ def _with_fold_change(table: pd.DataFrame, scaling: str, values: Matrix) -> pd.D
 
 
 def _ordered(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=COLUMNS)
+    table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=[*COLUMNS, "position"])
     table = table.assign(size=-table["effect"].abs()).sort_values(["cluster", "size"], ignore_index=True)
-    return table[COLUMNS]
+    return table[[*COLUMNS, "position"]]

@@ -1,23 +1,34 @@
 """The report: one HTML page that works offline."""
 
+import gzip
+import json
+import re
+from base64 import b64encode
+from graphlib import TopologicalSorter
 from html import escape
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import numpy as np
-import pandas as pd
+from markupsafe import Markup
 
 from manyview import __version__
 from manyview.data.multiview import Views
 from manyview.io.atomic import check_output, write_files
 from manyview.preprocessing.scaling import SCALINGS
 from manyview.report import REPORT_SIGNATURE
-from manyview.report.findings import Findings, colours
+from manyview.report.findings import Findings
+from manyview.report.payload import MOST_DESCRIBED, page_data
+from manyview.report.repeating import python_lines
 
-_LONGEST_TEXT = 80  # characters of an id or label, which bounds the page's size
-_MOST_CLUSTERS_LISTED = 200  # nobody reads more; labels.csv has them all
+_TEMPLATES = Path(__file__).with_name("templates")
+_SCORE_NAMES = {
+    "acc": ("Accuracy", "the samples that are right, when each cluster stands for one label"),
+    "purity": ("Purity", "the samples that have their cluster's most common label"),
+    "nmi": ("NMI", "how much clusters and labels tell of each other"),
+    "ari": ("ARI", "how alike they pair the samples, where chance gives 0"),
+}
 
 
 class Report(Findings):
@@ -31,71 +42,42 @@ class Report(Findings):
         self, model: Any, views: Views, *, survival: tuple[str, str] | None = None, command: str | None = None
     ):
         super().__init__(model, views, survival)
-        self.command = command or f"mv.{model!r}.fit(views)"
+        self.command = command or python_lines(model, self.data)
 
     def html(self) -> str:
         templates = jinja2.Environment(
-            loader=jinja2.PackageLoader("manyview.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+            loader=jinja2.FileSystemLoader(_TEMPLATES), autoescape=True, trim_blocks=True, lstrip_blocks=True
         )
-        shown = self.features[self.features["effect"].abs() > 0].groupby("cluster").head(6)
+        data = page_data(self)
+        text = json.dumps(data, separators=(",", ":"), allow_nan=False)
         return templates.get_template("page.html").render(
             report=self,
             version=__version__,
             scalings=SCALINGS,
-            clusters=self.summary["clusters"][:_MOST_CLUSTERS_LISTED],
-            colours=colours(self.model.n_clusters_),
-            features={cluster: rows.to_dict("records") for cluster, rows in shown.groupby("cluster")},
-            examples=self.examples(),
-            curves={name: (values, _polyline(values)) for name, values in self.convergence.items()},
-            covariates=self._covariate_tables(),
-            survival=self.survival and _survival_lines(self.survival.curves),
-            points=self._points(),
+            score_names=_SCORE_NAMES,
+            most_described=MOST_DESCRIBED,
+            n_shown=len(data["ids"]),
+            has_items=bool(data["texts"] or data["pictures"]),
+            has_markers=any(column["group"] == "marker" for column in data["columns"]),
+            has_covariates=any(level["covariates"] for level in data["levels"]),
+            has_numbered_columns=any(view.names is None for view in self.described_views.values()),
+            packed=b64encode(gzip.compress(text.encode(), 3, mtime=0)).decode(),
+            library=Markup((_TEMPLATES / "vendor" / "echarts.min.js").read_text("utf-8")),
+            script=Markup(_script()),
         )
-
-    def _covariate_tables(self) -> list[tuple[Any, pd.DataFrame]]:
-        """For each column, its test and its measures by cluster."""
-        shown = self.covariates[self.covariates["cluster"] < _MOST_CLUSTERS_LISTED]
-        return [
-            (rows.iloc[0], rows.pivot(index="measure", columns="cluster", values="value").loc[rows["measure"].unique()])
-            for _, rows in shown.groupby("column", sort=False)
-        ]
-
-    def _points(self) -> dict[str, Any]:
-        table = self.map
-        codes, names = pd.factorize(table["label"] if "label" in table else pd.Series([], dtype=object))
-        return {
-            **{name: table[name].astype(float).round(3).tolist() for name in ("x", "y", "confidence")},
-            "id": [str(one)[:_LONGEST_TEXT] for one in table.index],
-            "cluster": table["cluster"].tolist(),
-            "label": codes.tolist(),
-            "labelNames": [str(name)[:_LONGEST_TEXT] for name in names],
-            "clusterCount": self.model.n_clusters_,
-            "colours": colours(max(self.model.n_clusters_, len(names))),
-        }
 
     def save(self, path: str | PathLike[str]) -> None:
         check_output(Path(path), REPORT_SIGNATURE)
-        write_files({Path(path): self.html().encode()})
+        write_files({Path(path): self.html().encode(errors="replace")})
 
     def _repr_html_(self) -> str:
-        frame = 'sandbox="allow-scripts" style="width:100%;height:48rem;border:0"'
+        frame = 'sandbox="allow-scripts allow-downloads" style="width:100%;height:48rem;border:0"'
         return f'<div><iframe {frame} srcdoc="{escape(self.html())}"></iframe></div>'
 
 
-def _survival_lines(curves: pd.DataFrame) -> dict[str, Any]:
-    """Each cluster's staircase in a box of 500 by 240, and the last time."""
-    last = float(curves["time"].max()) or 1.0
-    steps = curves.assign(
-        step=[f"H{500 * t / last:.1f}V{240 * (1 - s):.1f}" for t, s in curves[["time", "survival"]].to_numpy()]
-    )
-    return {
-        "paths": {cluster: "M0 0" + "".join(own) for cluster, own in steps.groupby("cluster")["step"]},
-        "last": last,
-    }
-
-
-def _polyline(values: list[float]) -> str:
-    """Points in a box of 300 by 80, on a log scale if the values allow it."""
-    heights = np.log(values) if min(values) > 0 else np.array(values)
-    heights = 76 - 72 * (heights - heights.min()) / (np.ptp(heights) or 1)
-    return " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(np.linspace(4, 296, len(heights)), heights, strict=True))
+def _script() -> str:
+    """The modules as one, each after those that it imports. They then share one scope."""
+    sources = {path.name: path.read_text("utf-8") for path in sorted((_TEMPLATES / "js").glob("*.js"))}
+    imports = {name: re.findall(r'(?m)^import .* from "\./(.*)";$', source) for name, source in sources.items()}
+    joined = "\n".join(sources[name] for name in TopologicalSorter(imports).static_order())
+    return re.sub(r"(?m)^import .*\n|^export ", "", joined)

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from manyview.data.multiview import MultiView, Views, as_multiview
+from manyview.errors import some
 from manyview.preprocessing.encoders import scaling_of
 from manyview.preprocessing.ordering import content_order
 from manyview.preprocessing.pairwise import pairwise_kind
@@ -67,6 +68,7 @@ def summarise(model: Any, data: MultiView) -> dict[str, Any]:
         "verdict": model.verdict_,
         "explanation": model.explanation_,
         "warnings": model.warnings_,
+        "remarks": _remarks(model),
         "clusters": [
             {"cluster": number, "size": int(size), "stability": float(stability), "confidence": float(sure)}
             for number, (size, stability, sure) in enumerate(
@@ -80,3 +82,15 @@ def summarise(model: Any, data: MultiView) -> dict[str, Any]:
 
         summary["scores"] = clustering_scores(data.labels[unguided], model.labels_[unguided])
     return summary
+
+
+def _remarks(model: Any) -> list[str]:
+    """In the words that the page and the command both use."""
+    remarks = ["The number of clusters was given."] * (model.n_clusters != "auto")
+    if names := [name or "a new group" for name in model.cluster_names_]:
+        remarks.append(
+            f"{model.guided_.sum():,} known labels guided the clusters, and are not scored: {some(names, 20)}."
+        )
+    if model.levels_.shape[1] > 1:
+        remarks.append(f"The clusters nest in levels of {', '.join(map(str, model.levels_))}.")
+    return remarks
