@@ -71,7 +71,7 @@ def index():
 
 
 def against_faiss(ours, queries, factories):
-    """Each of faiss's indexes at its quickest setting that reaches 95%. Recall is measured on 2,000 of the queries."""
+    """Each index at its quickest setting that reaches 95%. Recall is measured on 2,000 of the queries."""
     import faiss
 
     queries /= np.linalg.norm(queries, axis=1, keepdims=True)
@@ -84,7 +84,11 @@ def against_faiss(ours, queries, factories):
         sizes = {f"ms for {size:,}": 1000 * timed(search, queries[:size], repeats=3)[1] for size in (10_000, 1000, 1)}
         return {"recall@10, %": recall(search)} | sizes
 
-    rows = {"manyview": measured(lambda some: ours.nearest(some)[0])}
+    rows = {"manyview, by default": measured(lambda some: ours.nearest(some)[0])}
+    for slack in np.arange(1.2, 0.3, -0.01):
+        if recall(search := lambda some, slack=slack: ours.nearest(some, slack=slack)[0]) >= 95:
+            break
+    rows[f"manyview, slack {slack:.2f}"] = measured(search)
     for factory in factories:
         peer = faiss.index_factory(ours.points.shape[1], factory, faiss.METRIC_INNER_PRODUCT)
         rows[factory] = {

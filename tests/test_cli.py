@@ -89,7 +89,7 @@ def test_a_saved_model_serves_every_command(folder):
     ("line", "message"),
     [
         ("cluster absent.csv", "no file absent.csv"),
-        ("cluster .", "kinds.csv: Column 'kind'"),
+        ("cluster .", "Column 'kind' of kinds looks like class labels"),
         (f"cluster {FILES} -k 999", "only 180 samples"),
         (f"cluster {FILES} -k some", "whole number"),
         (f"cluster {FILES} --method magic", "The methods are"),

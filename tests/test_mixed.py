@@ -69,6 +69,7 @@ def test_a_saved_model_reads_even_one_new_row_as_it_read_the_table(tmp_path):
     (table, labels), (new, new_labels) = products(), products(12, seed=1)
     mv.save(mv.AutoCluster().fit(table), tmp_path / "model")
     model, new = mv.load(tmp_path / "model"), new.assign(added="01/02/2024", remark="unheard of")
+    new.loc[0, "shop"], new.loc[1, "brand"] = None, None
     assert accuracy(np.r_[labels, new_labels], np.r_[model.labels_, model.predict(new)]) == 1
     for row in range(12):
         new[row : row + 1].to_csv(tmp_path / "new.csv", index=False)
@@ -81,15 +82,15 @@ def test_a_saved_model_reads_even_one_new_row_as_it_read_the_table(tmp_path):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_no_category_is_simply_copied_and_no_long_tail_rules(seed):
-    (points, _), _ = planted(n=600, widths=(4, 1), seed=seed + 3, noise=0.2)
+    (points, _), labels = planted(n=600, widths=(4, 1), seed=seed + 3, noise=0.2)
     rng = np.random.default_rng(seed)
     table = pd.DataFrame(points).add_prefix("m").assign(spent=np.exp(2 * points[:, 0] + rng.normal(size=600)))
-    by_hand = mv.AutoCluster().fit_predict(table.assign(spent=np.log(table["spent"])))
     table = table.assign(
         sex=rng.choice(["f", "m"], 600), town=rng.choice(list("wxyz"), 600), year=rng.integers(3, size=600)
     )
-    assert by_hand.max() > 0
-    assert accuracy(by_hand, mv.AutoCluster().fit_predict(table)) > 0.98
+    assert accuracy(labels, mv.AutoCluster(3).fit_predict(table)) > 0.98
+    shares = pd.crosstab(labels, mv.AutoCluster().fit_predict(table), normalize="index")
+    assert (shares.shape[1] > 1, shares.max(axis=1).min() > 0.98) == (True, True)
 
 
 def test_thousands_of_brands_are_pooled():

@@ -101,10 +101,9 @@ def _typed(model: Any, texts: Sequence[str], views: list[str], others: list[str]
     """The texts as samples of the model's view of text, named by themselves."""
     import pandas as pd
 
-    made = {one.name: one.expansion for one in model.encoders if one.expansion and one.name not in others}
-    views = views or [
-        name for name, own in made.items() if own.text and not (own.encoder and own.encoder.reads != "text")
-    ]
+    from manyview.inference.matching import reads_text
+
+    views = views or [one.name for one in model.encoders if reads_text(one) and one.name not in others]
     if len(views) != 1:
         raise click.UsageError(f"Say which view of text the query is in, with --from: {', '.join(model.view_names_)}.")
     texts = list(dict.fromkeys(texts))

@@ -107,7 +107,7 @@ def _run(trials: list[Trial], data: Any, n_jobs: int | None, cache: Path | None)
     results: dict[int, dict[str, Any]] = {}
     paths: dict[int, Path] = {}
     if cache is not None:
-        digest = joblib.hash((__version__, data.views, data.present, data.labels, data.parts, data.batch))
+        digest = joblib.hash((__version__, data.views, data.present, data.labels, data.parts, data.batch, data.known))
         paths = {at: cache / f"{joblib.hash((digest, trial))}.json" for at, trial in enumerate(trials)}
         results = {at: json.loads(path.read_text()) for at, path in paths.items() if path.exists()}
     waiting = [at for at in range(len(trials)) if at not in results]

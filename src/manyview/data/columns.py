@@ -1,6 +1,7 @@
 """What each column of a mixed table holds."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -41,6 +42,10 @@ def read_column(cells: "pd.Series[Any]", known: Column | None = None) -> Column:
     if cells.dtype.kind in "mM":
         days = to_days(cells) if cells.dtype.kind == "M" else cells.to_numpy() / np.timedelta64(1, "D")
         return Column("dates", days)
+    if cells.dtype == "category" and cells.cat.categories.dtype.kind in "biuf" and not known:
+        return Column("categories")
+    with suppress(ValueError, TypeError):  # most columns of objects need no closer look
+        return Column("numbers", pd.to_numeric(cells).to_numpy(float, na_value=np.nan))
     codes, distinct = pd.factorize(cells.astype(object).map(str, na_action="ignore"))
     words = pd.Series(to_words(pa.array(distinct, pa.string()), known.gap_words if known else ()), dtype=object)
     counts = np.bincount(codes + 1, minlength=len(words) + 1)[1:] * words.notna().to_numpy()
@@ -102,11 +107,11 @@ def _share(words: "pd.Series[Any]", counts: Any, pattern: re.Pattern[str]) -> fl
     return float(counts[::step][fits].sum() / max(counts[::step].sum(), 1))
 
 
-def label_problems(name: str, frame: pd.DataFrame) -> list[str]:
-    """A column of classes would otherwise be clustered on, and give away the answer."""
+def label_problems(name: str, frame: pd.DataFrame, is_alone: bool = False) -> list[str]:
+    """A column of classes would otherwise give away the answer. It is named like one, or alone in its table."""
     problems = []
     for at, column in enumerate(frame.columns):
-        if isinstance(column, str) and LABEL_NAME.fullmatch(column):
+        if is_alone or (isinstance(column, str) and LABEL_NAME.fullmatch(column)):
             cells = frame.iloc[:, at].dropna()
             whole = cells.dtype.kind != "f" or not (cells % 1).any()
             if whole and 1 < cells.nunique() <= _MOST_CLASSES_SHARE * len(cells):

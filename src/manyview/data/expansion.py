@@ -63,7 +63,7 @@ def _expand_table(name: str, table: pd.DataFrame, columns: dict[int, Column], wi
         raise InputError(f"View {name!r} has no column to use: {some(table.columns)} only name or describe its rows.")
     found.annotations += [table.iloc[:, aside]] if aside else []
     if rest:
-        view, expansion = _measurements(name, table, {at: columns[at] for at in rest if at in columns}, rest)
+        view, expansion = _measurements(name, table, {at: columns[at] for at in rest if at in columns}, rest, wishes)
         expansion.mixed |= bool(own_views) and wishes.numeric is None and not set(table) & {*wishes.text}
         found.views.append(view)
         found.expansions |= {name: expansion} if expansion != Expansion() else {}
@@ -78,7 +78,7 @@ def _expand_table(name: str, table: pd.DataFrame, columns: dict[int, Column], wi
 
 
 def _measurements(
-    name: str, table: pd.DataFrame, columns: dict[int, Column], places: list[int]
+    name: str, table: pd.DataFrame, columns: dict[int, Column], places: list[int], wishes: Wishes
 ) -> tuple[CheckedView, Expansion]:
     """The numbers and dates, followed by a column of 0 and 1 for each category."""
     categorical, table = [at for at, column in columns.items() if column.kind == "categories"], table.copy(deep=False)
@@ -91,7 +91,7 @@ def _measurements(
     numbers = table.iloc[:, [at for at in places if at not in categorical]]
     if not categorical:
         return check_view(name, numbers), expansion
-    blocks, names = zip(*(_indicators(table.iloc[:, at]) for at in categorical), strict=True)
+    blocks, names = zip(*(_indicators(table.iloc[:, at], wishes.categories) for at in categorical), strict=True)
     plain = [sparse.csr_array(check_view(name, numbers).values, dtype=float)] if numbers.shape[1] else []
     values, gaps = sparse.hstack([*plain, *blocks], format="csr"), table.iloc[:, places].isna().to_numpy()
     present = np.asarray(~gaps.all(axis=1))
@@ -105,12 +105,16 @@ def _measurements(
     return view, expansion
 
 
-def _indicators(cells: "pd.Series[Any]") -> tuple[Any, list[str]]:
+def _indicators(cells: "pd.Series[Any]", known: dict[str, list[str]]) -> tuple[Any, list[str]]:
+    """A model's `known` categories come first, so that a row is read alike whatever rows come with it."""
     # pandas reads a column of whole numbers as floats once it has a gap.
     words = cells.astype(object).map(lambda cell: str(cell).strip().removesuffix(".0"), na_action="ignore")
-    codes, categories = pd.factorize(words, sort=True)
+    fitted = pd.Index(known.get(str(cells.name), []), dtype=object)
+    categories = fitted.append(pd.Index(words.dropna().unique(), dtype=object).difference(fitted))
+    codes = categories.get_indexer(pd.Index(words))
     filled, empty = np.flatnonzero(codes >= 0), np.flatnonzero(codes < 0)
     common = np.argsort(-np.bincount(codes[filled], minlength=1), kind="stable")[:_COMMON]
+    common = np.arange(len(fitted)) if len(fitted) else common
     places = np.r_[filled, empty.repeat(len(common))], np.r_[codes[filled], np.tile(common, len(empty))]
     values = np.where(np.arange(len(places[0])) < len(filled), 1.0, np.nan)
     names = [f"{cells.name}={category}" for category in categories] or [f"{cells.name}="]

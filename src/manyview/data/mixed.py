@@ -56,6 +56,7 @@ class Wishes:
     categorical: list[str]
     encoders: dict[str, Pretrained]
     numeric: dict[str, Column] | None = None  # for a model, which leaves nothing to be inferred
+    categories: dict[str, list[str]] = field(default_factory=dict)  # that the model has, by column
     by_position: bool = False  # the model has a view without column names
 
     @classmethod
@@ -74,8 +75,11 @@ class Wishes:
                 wishes.text.append(made.text)
             else:
                 wishes.by_position |= view.columns is None
-                for name in view.columns or ():
-                    wishes.numeric[name] = Column("numbers", None, made.gap_words, made.dates.get(name))
+                wishes.numeric |= dict.fromkeys(view.columns or (), Column("numbers", None, made.gap_words))
+                wishes.numeric |= {name: Column("dates", day_first=first) for name, first in made.dates.items()}
+                for column in made.categorical if made.mixed else ():
+                    own = (name for name in view.columns if name.startswith(f"{column}="))
+                    wishes.categories[column] = [name.removeprefix(f"{column}=") for name in own]
         return wishes
 
     @property
@@ -95,7 +99,9 @@ def read_columns(name: str, table: pd.DataFrame, wishes: Wishes) -> tuple[dict[i
             problems.append(f"View {name!r},{place} {error}")
     inferred = [at for at, column in columns.items() if column.kind != "numbers" and not is_named[at]]
     if wishes.numeric is None and inferred:
-        problems += label_problems(name, table.loc[:, ~is_named])
+        used = [at for at in range(table.shape[1]) if at not in columns or not is_left_out(columns[at])]
+        is_alone = len(used) == 1 and used[0] in inferred and columns[used[0]].kind == "categories"
+        problems += label_problems(name, table.iloc[:, used] if is_alone else table.loc[:, ~is_named], is_alone)
         _set_aside(table, columns, inferred)
     return columns, problems
 

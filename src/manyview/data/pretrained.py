@@ -3,7 +3,8 @@
 import hashlib
 import os
 import sqlite3
-from contextlib import closing, suppress
+import sys
+from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -19,6 +20,7 @@ DEFAULTS = {"text": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 POOLING = "1_Pooling/config.json"  # of sentence-transformers
 _FILES = ["*.json", "model*.safetensors", "*.txt", "*.model"]  # no code, and no weights that are pickled
 _BATCH = 32
+NEEDS_EXTRA = 'Pictures and pretrained encoders need an extra. Install it with: pip install ".[encoders]"'
 
 
 @dataclass(frozen=True)
@@ -84,18 +86,17 @@ class Pretrained:
 def _download(name: str, revision: str | None) -> Path:
     try:
         from huggingface_hub import snapshot_download
+        from huggingface_hub.utils.tqdm import disable_progress_bars
     except ImportError as error:
         raise InputError(NEEDS_EXTRA) from error
     try:
-        return Path(snapshot_download(name, revision=revision, allow_patterns=_FILES, ignore_patterns=["onnx/*"]))
+        with nullcontext() if sys.stderr.isatty() else disable_progress_bars():
+            return Path(snapshot_download(name, revision=revision, allow_patterns=_FILES, ignore_patterns=["onnx/*"]))
     except Exception as error:  # of the hub, of its HTTP client, or of the disk
         raise InputError(
             f"The encoder {name!r} is no folder here, and Hugging Face did not give it ({type(error).__name__}). "
             "Check its name and the connection, or give a folder that holds it, with --encode VIEW=FOLDER."
         ) from error
-
-
-NEEDS_EXTRA = 'Pictures and pretrained encoders need an extra. Install it with: pip install ".[encoders]"'
 
 
 def _digest(folder: Path) -> str:

@@ -88,7 +88,12 @@ class ViewEncoder:
         """An absent column is a gap, or zero where the scaling keeps zeros or counts words and categories."""
         if isinstance(places, slice) or places.min() >= 0:
             return rows if isinstance(places, slice) else rows[:, places]
-        picked = rows[:, places] * (places >= 0)
+        if sparse.issparse(rows):
+            picked = sparse.hstack([rows, sparse.csr_array((rows.shape[0], 1), dtype=rows.dtype)], format="csr")[
+                :, places
+            ]
+        else:
+            picked = np.where(places >= 0, rows[:, places], 0)
         if sparse_steps(self.steps) or not (absent := self.absent_columns(places)):
             return picked
         picked = dense_copy(picked)

@@ -1,5 +1,6 @@
 """Match the views of new data to those that a model was fitted on."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -22,6 +23,11 @@ def match_views(model: "FittedModel", views: Views) -> MultiView:
         tables = [name for name in known if name not in texts]
         if texts and len(tables) < 2 and isinstance(table := native(views), pd.DataFrame) and table.shape[1] > 1:
             views = {tables[0] if tables else "table": table}  # one mixed table holds all the views
+        if texts and isinstance(views, Mapping):  # a sentence stays one, even if a folder has that name
+            views = {
+                name: [view] if isinstance(view, str) and reads_text(known.get(name)) else view
+                for name, view in views.items()
+            }
         given = named_views(views, list(known))
         for name, view in given.items():
             if name in texts and _is_one_column(view):
@@ -34,6 +40,11 @@ def match_views(model: "FittedModel", views: Views) -> MultiView:
         if name not in known:
             names[name] = matches[0] if len(matches) == 1 else name
     return _checked(views.rename(names), known)
+
+
+def reads_text(encoder: ViewEncoder | None) -> bool:
+    made = encoder and encoder.expansion
+    return bool(made and made.text and (made.encoder is None or made.encoder.reads == "text"))
 
 
 def _is_one_column(view: Any) -> bool:

@@ -112,6 +112,8 @@ class Matcher(MultiViewEstimator):
 def _paired_rows(data: MultiView, order: Ints, scalings: dict[str, str]) -> Ints:
     if len(data.views) < 2:
         raise InputError("A Matcher needs two or more views, to search from one into another.")
+    if data.known is not None:
+        raise InputError("A Matcher learns from pairs alone, and takes no known labels.")
     if set(scalings.values()) & set(PAIRWISE):
         raise InputError("A Matcher needs views of features, and no precomputed graph, kernel or distances.")
     paired = np.sum(list(data.present.values()), axis=0) > 1

@@ -158,7 +158,7 @@ class Pipeline:
         """More noise for a view whose neighbours seldom share a cluster: it could only learn them by heart."""
         own, n_clusters = labels[self.problem.landmarks], self.n_clusters
         purity = (
-            view_support(self.problem.fusion.nearest.neighbours, own, n_clusters)
+            np.nan_to_num(view_support(self.problem.fusion.nearest.neighbours, own, n_clusters))
             @ np.bincount(own, minlength=n_clusters)
             / len(own)
         )
