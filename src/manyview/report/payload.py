@@ -139,7 +139,10 @@ def _columns(report: Findings, rows: Ints) -> list[dict[str, Any]]:
 def _markers(report: Findings, rows: Ints) -> tuple[list[dict[str, Any]], dict[int, list[list[dict[str, Any]]]]]:
     """The columns that can colour the map; and each level's and cluster's markers, with the number of that column."""
     tables = [report.markers[level].assign(level=level) for level in _chosen_first(report)]
-    table = pd.concat([own for own in tables if len(own)] or tables)
+    table = pd.concat([own for own in tables if len(own)] or tables, ignore_index=True)
+    numbered = table["view"].isin([name for name, view in report.described_views.items() if view.names is None])
+    if len(report.described_views) > 1:  # each has a column 0
+        table = table.assign(feature=table["feature"].mask(numbered, table["view"] + " " + table["feature"]))
     table = table[(table["cluster"] < MOST_DESCRIBED) & (table["effect"].abs() > 0)]
     table = table.assign(rank=table.groupby(["level", "cluster"]).cumcount()).query(f"rank < {_MARKERS_LISTED}")
     best = table.sort_values("rank", kind="stable").drop_duplicates(["view", "position"])

@@ -25,7 +25,7 @@ function relatives(cluster) {
   const [coarser, finer] = [data.levels[state.level - 1], data.levels[state.level + 1]];
   const children = finer?.parents.flatMap((parent, child) => (parent === cluster ? [link(state.level + 1, child), " "] : []));
   return element("p", { className: "note" },
-    ...(coarser ? [`Among ${coarser.count} clusters, it is part of `, link(state.level - 1, level().parents[cluster]), " "] : []),
+    ...(coarser ? [`Among ${coarser.count} clusters, it is part of `, link(state.level - 1, level().parents[cluster]), element("br", {})] : []),
     ...(finer ? [`Among ${finer.count}, it is `, ...children] : []));
 }
 

@@ -18,21 +18,24 @@ export const categoryAxis = (names, length, more) => ({
 });
 
 // `describe(width)` gives the chart's option and height, its title, and its legend as pairs of a name and a colour.
+// If it also gives a width, the chart scrolls sideways.
 export function figure(id, describe) {
   const frame = byId(id);
   if (!frame) return null;
   const surface = element("div", { className: "chart" });
   const saving = ["SVG", "PNG"].map((kind) => button(kind, () => save(id, kind, describe), null, `Save ${kind}`));
-  frame.append(surface, element("div", { className: "saving" }, ...saving));
+  frame.append(element("div", { className: "wide" }, surface), element("div", { className: "saving" }, ...saving));
   const chart = echarts.init(surface, null, { width: 300, height: 100 });
+  let room = 0;
   const draw = () => {
-    const width = frame.clientWidth || 600;
-    const { option, height, title } = describe(width);
+    room = frame.clientWidth || 600;
+    const { option, height, title, width = room } = describe(room);
+    surface.style.width = `${width}px`;
     Object.assign(surface, { role: "img", ariaLabel: title });
     chart.setOption({ animation: false, ...option }, { notMerge: true, lazyUpdate: true });
     if (chart.getWidth() !== width || chart.getHeight() !== height) chart.resize({ width, height });
   };
-  new ResizeObserver(() => frame.clientWidth && frame.clientWidth !== chart.getWidth() && draw()).observe(frame);
+  new ResizeObserver(() => frame.clientWidth && frame.clientWidth !== room && draw()).observe(frame);
   return { chart, draw };
 }
 
@@ -50,10 +53,10 @@ function legendShapes(legend, top, width) {
 }
 
 function save(id, kind, describe) {
-  const { option, height, title, legend = [] } = describe(SAVED_WIDTH);
+  const { option, height, title, legend = [], width = SAVED_WIDTH } = describe(SAVED_WIDTH);
   const caption = { type: "text", x: 10, y: height + 8, style: { text: title, font: "bold 13px sans-serif", fill: INK } };
-  const { shapes, bottom } = legendShapes(legend, height + 32, SAVED_WIDTH);
-  const size = { width: SAVED_WIDTH, height: bottom + 4 };
+  const { shapes, bottom } = legendShapes(legend, height + 32, width);
+  const size = { width, height: bottom + 4 };
   const chart = kind === "SVG"
     ? echarts.init(null, null, { renderer: "svg", ssr: true, ...size })
     : echarts.init(element("div", {}), null, { devicePixelRatio: 2, ...size });

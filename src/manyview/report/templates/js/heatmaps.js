@@ -6,11 +6,13 @@ import { INK, PAPER, categoryAxis, figure, plainTip } from "./figures.js";
 const BLUES = ["#f5f8fc", "#c6d8f0", "#8fb3e0", "#548cd0", "#24579f"];
 const DIVERGING = ["#2c62a8", "#9dbde0", "#f7f7f7", "#eba79a", "#b5283b"];
 const MOST_MARKER_ROWS = 40;
+const NARROWEST_CELL = 8;
 
 // `values` has a row for each name. `text` says what a cell holds, and `scale` is its range, colours and wording.
-function heatMap(width, title, names, values, text, { range, colours, word }) {
+function heatMap(room, title, names, values, text, { range, colours, word }) {
   const clusters = describedClusters();
-  const left = Math.min(0.36 * width, 14 + 7 * Math.min(34, Math.max(0, ...names.map((name) => name.length))));
+  const left = Math.min(0.36 * room, 14 + 7 * Math.min(34, Math.max(0, ...names.map((name) => name.length))));
+  const width = Math.max(room, Math.ceil(left + 6 + NARROWEST_CELL * clusters.length));
   const cell = Math.min(64, (width - left - 6) / clusters.length);
   const strong = (value) => Math.abs(value) > 0.6 * range[1];
   const cells = values.flatMap((row, y) => row.flatMap((value, x) => (value === null ? [] : [{ value: [x, y, value], label: { color: strong(value) ? PAPER : INK } }])));
@@ -24,7 +26,7 @@ function heatMap(width, title, names, values, text, { range, colours, word }) {
     tooltip: plainTip(({ value: [x, y] }) => `${names[y]}\ncluster ${x}: ${text(y, x)}`),
   };
   const legend = colours.map((colour, step) => [word(range[0] + ((range[1] - range[0]) * step) / (colours.length - 1)), colour]);
-  return { option, height: 46 + 20 * Math.max(names.length, 1), title, legend };
+  return { option, width, height: 46 + 20 * Math.max(names.length, 1), title, legend };
 }
 
 const SHARES = { range: [0, 1], colours: BLUES, word: percent };

@@ -54,7 +54,7 @@ function describeMap(width) {
   const series = [dots(others, FAINT, size), ...groups.map((own, at) => dots(own, keys[at][1], chosen.size < 30 ? Math.max(size, 9) : size))];
   const ring = state.sample === null ? [] : [[data.x[state.sample], data.y[state.sample]]];
   series.push({ type: "scatter", data: ring, silent: true, z: 5, symbolSize: 20, itemStyle: { color: "transparent", borderColor: INK, borderWidth: 2, opacity: 1 } });
-  const label = { show: true, formatter: ({ value }) => `${value[2]}`, color: INK, fontWeight: "bold", fontSize: 13, textBorderColor: PAPER, textBorderWidth: 3, offset: [0, -size - 2] };
+  const label = { show: true, formatter: ({ value }) => `${value[2]}`, color: INK, fontWeight: "bold", fontSize: 13, textBorderColor: PAPER, textBorderWidth: 3, position: "top", distance: size + 2 };
   series.push({ type: "scatter", data: level().count > 1 ? centres() : [], z: 6, silent: true, symbolSize: 0.1, label, labelLayout: { hideOverlap: true }, itemStyle: { opacity: 1 } });
   drawn = [others, ...groups];
   legend = keys.map((key, at) => [...key, at]).filter((_, at) => used.has(at));
