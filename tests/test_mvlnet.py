@@ -4,17 +4,22 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from dataclasses import replace
 from itertools import permutations, product
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
+from threadpoolctl import ThreadpoolController
 
 import manyview as mv
+from manyview import _threads
 from manyview.models.mvlnet import losses
+from manyview.models.mvlnet.ranks import Ranks
 from manyview.models.mvlnet.training import Trainer
 from tests.conftest import QUICK, accuracy, planted, run
 
@@ -160,22 +165,71 @@ def test_a_killed_command_resumes(folder):
     assert json.loads(run(command).stdout)["scores"]["acc"] == 1
 
 
+def on_two_ranks(command, folder):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+    launch = f"-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port} {command}"
+    paths = {"PYTHONPATH": str(Path(__file__).parents[1])}
+    return subprocess.run(
+        [sys.executable, *launch.split()], cwd=folder, env=os.environ | paths, capture_output=True, timeout=200
+    )
+
+
 def test_two_ranks_reach_the_accuracy_of_one(tmp_path):
     views, labels = planted(n=1600, k=6, noise=1.4)
     for name, view in zip("ab", views, strict=True):
         np.save(tmp_path / name, view[:1001])
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port = listener.getsockname()[1]
-    launch = f"-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port}"
-    command = "-m manyview fit a.npy b.npy -k 6 --method mvlnet --json"
-    done = subprocess.run(
-        [sys.executable, *launch.split(), *command.split()], cwd=tmp_path, capture_output=True, timeout=200
-    )
+    done = on_two_ranks("-m manyview fit a.npy b.npy -k 6 --method mvlnet --json", tmp_path)
     assert done.returncode == 0, done.stderr.decode()
     assert json.loads(done.stdout)["samples"] == 501
     unseen = [view[1001:] for view in views]
     alone = accuracy(labels[1001:], mv.MvLNet(6).fit([view[:1001] for view in views]).predict(unseen))
     assert accuracy(labels[1001:], mv.load(tmp_path / "model.manyview").predict(unseen)) >= alone - 0.015 > 0.9
+
+
+def test_a_rank_may_lack_a_view_and_a_mistake_in_one_ranks_rows_stops_all(tmp_path):
+    (tmp_path / "ranks.py").write_text("""
+import numpy as np, pytest, torch.distributed
+import manyview as mv
+from manyview import _threads
+from manyview.models.mvlnet.ranks import Ranks
+from manyview.models.mvlnet.ranks import process_group
+from tests.conftest import QUICK, accuracy, planted
+with process_group("cpu"):
+    rank, (views, labels) = torch.distributed.get_rank(), planted(n=400)
+    own, batch = [view[rank::2].copy() for view in views], np.arange(200) % 2
+    own[1][: 200 * (rank == 0)] = np.nan
+    model = mv.MvLNet(3, recipe=QUICK, distributed=True)
+    model.fit(mv.MultiView([view + 2 * batch[:, None] for view in own], batch=batch))
+    assert accuracy(labels[rank::2], model.labels_) > 0.98
+    assert accuracy(labels, model.predict({"view2": views[1]})) > 0.98
+    own[0][: rank == 0] = np.nan
+    with pytest.raises(mv.InputError, match="rows of rank 0: Sample '0' has no values"):
+        model.fit(own)
+    with pytest.raises(mv.InputError, match="rows of rank 1: n_clusters is 3"):
+        model.fit([view[: 2 if rank else None] for view in views])
+""")
+    done = on_two_ranks("ranks.py", tmp_path)
+    assert done.returncode == 0, done.stderr.decode()
+
+
+def test_with_nccl_even_a_small_fit_goes_to_the_gpu(monkeypatch):
+    monkeypatch.setattr(torch.distributed, "is_initialized", lambda: True)
+    monkeypatch.setattr(torch.distributed, "get_backend", lambda: "nccl")
+    assert (Ranks(True).device("auto"), Ranks(True).device("cuda:3"), Ranks().device("auto")) == (
+        "cuda",
+        "cuda:3",
+        "auto",
+    )
+    with pytest.raises(mv.InputError, match="needs a GPU"):
+        Ranks(True).device("cpu")
+
+
+def test_work_is_shared_out_even_where_no_blas_can_be_seen(monkeypatch):
+    monkeypatch.setattr(_threads, "_blas", lambda: ThreadpoolController().select(user_api="none"))
+    monkeypatch.setenv("VECLIB_MAXIMUM_THREADS", "3")
+    together = threading.Barrier(3, timeout=10)
+    assert sorted(_threads.thread_map(lambda _: together.wait(), range(3))) == [0, 1, 2]
 
 
 def test_no_thread_of_the_process_group_is_left_to_abort_the_exit():

@@ -12,10 +12,11 @@ def resolve_device(device: str, n_samples: int) -> str:
         return "cpu"
     import torch
 
-    if device == "auto":
-        return "cuda" if torch.cuda.is_available() else "cpu"
+    if device == "auto" and not torch.cuda.is_available():
+        return "cpu"
     try:
-        torch.zeros(1, dtype=torch.float64, device=device)
+        # A bare "cuda" is the current device, which each thread has for itself. So it is given its number here.
+        found = torch.zeros(1, dtype=torch.float64, device="cuda" if device == "auto" else device).device
     except (AssertionError, RuntimeError, TypeError) as error:
         raise InputError(f'The device {device!r} cannot be used ({str(error).splitlines()[0]}). Try "auto".') from error
-    return device
+    return str(found) if found.type == "cuda" else device

@@ -119,6 +119,11 @@ def _log1p(rows: Matrix) -> Matrix:
     return rows
 
 
+@_operation("tanh")
+def _tanh(rows: Floats) -> Floats:
+    return np.tanh(rows, out=rows)
+
+
 @_operation("power", keeps_zeros=True)
 def _power(rows: Matrix, exponent: float) -> Matrix:
     cells = _cells(rows)

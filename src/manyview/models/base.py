@@ -1,6 +1,7 @@
 """The fit path that every estimator shares."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self, TypeVar, dataclass_transform
 
@@ -144,13 +145,16 @@ class MultiViewClusterer(ClusterMixin, MultiViewEstimator, auto_wrap_output_keys
         n_clusters = check_clusters(self.n_clusters, len(data), len(np.unique(order.rows)))
         if n_clusters and n_clusters < (n_names := data.known_names.nunique()):
             raise InputError(f"n_clusters is {n_clusters}, but the known labels name {n_names} classes.")
-        device, rng = resolve_device(self.device, len(order.rows)), check_seed(self.random_state)
-        views = learn_views(data, order.rows, scalings, self.max_rank)
-        return Problem(data, order, self._agree(views), weights, n_clusters, device, rng, self._agree)
+        device, rng = self._device(len(order.rows)), check_seed(self.random_state)
+        views = self._agree(lambda: learn_views(data, order.rows, scalings, self.max_rank))
+        return Problem(data, order, views, weights, n_clusters, device, rng, self._agree)
 
-    def _agree(self, learned: Value) -> Value:
-        """Where several processes fit one model, they must all use what the first has learned."""
-        return learned
+    def _device(self, n_samples: int) -> str:
+        return resolve_device(self.device, n_samples)
+
+    def _agree(self, learn: Callable[[], Value]) -> Value:
+        """Where several processes fit one model, one of them learns, and all use the result."""
+        return learn()
 
     def _conclude(self, problem: Problem, solution: Solution) -> Conclusion:
         return conclude(problem, solution)

@@ -37,7 +37,7 @@ class Problem:
         n_clusters: int | None,
         device: str,
         rng: np.random.Generator,
-        agree: Callable[[Correction], Correction],
+        agree: Callable[[Callable[[], Correction]], Correction],
     ):
         self.data, self.order, self.asked = data, order, n_clusters
         # Apart, so that asking for the number of clusters that was chosen gives the same fit.
@@ -50,7 +50,7 @@ class Problem:
         self.correction = None
         if data.batch is not None:
             batches = data.batch[self.rows]
-            self.correction = agree(fit_correction(self.pool, batches, weights, self.rng))
+            self.correction = agree(lambda: fit_correction(self.pool, batches, weights, self.rng))
             covering, positions = self.correction.covering(batches, self.pool.take)
             covering(self.pool, positions)
         self.landmarks = choose_landmarks(self.pool, self.rng) if order.by_content else np.arange(len(self.pool))

@@ -1,19 +1,18 @@
 """The MvLNet estimator."""
 
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 from manyview._checks import check_amount, check_choice, check_count
+from manyview._device import resolve_device
 from manyview.data.multiview import MultiView
 from manyview.errors import InputError
 from manyview.models.base import MultiViewClusterer, Value, estimator
 from manyview.models.conclusion import Conclusion, adopt
 from manyview.models.mvlnet.recipe import PRESETS, Recipe, paper_options
 from manyview.models.problem import Problem, Solution
-
-if TYPE_CHECKING:
-    from manyview.models.mvlnet.ranks import Ranks
 
 
 @estimator
@@ -34,7 +33,8 @@ class MvLNet(MultiViewClusterer):
     ----------
     n_clusters : int or "auto"
     n_components : int, optional
-        Outputs per view. By default one fewer than the clusters, which is all that centred outputs need.
+        Outputs per view. By default the networks learn eight spare ones, which keep similar clusters apart, and are
+        then narrowed to one fewer than the clusters.
     cross_view_weight : float
         The article's lambda, but between two means, so that it does not depend on the batch size. At 0 the
         views are not aligned. Under `from_paper` it weighs the article's own sums.
@@ -99,22 +99,30 @@ class MvLNet(MultiViewClusterer):
         if self.n_components is not None:
             check_count("n_components", self.n_components)
 
-    def _ranks(self) -> "Ranks":
-        from manyview.models.mvlnet.ranks import Ranks
-
-        return Ranks(self.distributed)
-
-    def _agree(self, learned: Value) -> Value:
-        return self._ranks().first(learned)
+    def _agree(self, learn: Callable[[], Value]) -> Value:
+        return cast(Value, self._ranks.first(learn() if self._ranks.is_first else None))
 
     def _pose(self, data: MultiView) -> Problem:
+        from manyview.models.mvlnet.ranks import Ranks
+
         if self.distributed and data.known is not None:
             raise InputError("Known labels cannot guide a distributed fit. Fit on one machine, or leave them out.")
-        return super()._pose(data)
+        self._ranks = Ranks(self.distributed)
+        if self.distributed:
+            # The leader learns each view's scaling and weight, so it is the rank that has most of its rarest view.
+            rarest = self._ranks.gather(min(int(has.sum()) for has in data.present.values()))
+            if not max(rarest):
+                raise InputError("No rank has rows of every view. Shuffle the rows, or use fewer ranks.")
+            self._ranks = Ranks(True, rarest.index(max(rarest)))
+        with self._ranks.sharing_errors():
+            return super()._pose(data)
+
+    def _device(self, n_samples: int) -> str:
+        return resolve_device(self._ranks.device(self.device), n_samples)
 
     def _conclude(self, problem: Problem, solution: Solution) -> Conclusion:
         found = super()._conclude(problem, solution)
-        return adopt(self._ranks().first(found.model), problem.data) if self.distributed else found
+        return adopt(self._ranks.first(found.model), problem.data) if self.distributed else found
 
     def _solve(self, problem: Problem) -> Solution:
         import joblib
@@ -136,7 +144,7 @@ class MvLNet(MultiViewClusterer):
             joblib.hash((modules, seed, problem.n_clusters, problem.pool, problem.fusion.weights)) if path else ""
         )
         with training_mode():
-            trainer = Trainer(seed, problem.fusion.device, self._ranks(), path, fingerprint)
+            trainer = Trainer(seed, problem.fusion.device, self._ranks, path, fingerprint)
             solution = Pipeline(problem, modules, trainer).run()
         self.loss_history_ = trainer.history
         return solution

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from manyview._arrays import Floats, Ints, closeness, to_numpy
 from manyview.graph.affinity import normalised
-from manyview.graph.kmeans import group_means
+from manyview.graph.kmeans import group_means, kmeans
 from manyview.inference.extension import join_outputs
 from manyview.models.extension import fit_centroids
 from manyview.models.mvlnet import stages
@@ -30,6 +30,7 @@ _DETAIL_RIDGE, _DETAIL_RANK = 0.5, 32  # whitening and axes of the detail that r
 _JOINT_LENGTH = 0.5  # of the outputs beside that detail: enough to keep clusters apart, without drowning it
 _USUAL_SAMPLES = 5000  # the default epochs suit this many rows, and grow as the root beyond it
 _UNCLUSTERED_WIDTH = 8  # outputs when there is one cluster, which would otherwise need none
+_PUBLISHED_RESTARTS = 10  # of k-means
 _FEWEST_IN_A_BATCH = 4  # members of each cluster, on average
 _SELF_TRAINING_SHARE = 2 / 3  # of the epochs; the graph stage only has to find the clusters
 
@@ -78,6 +79,9 @@ class Pipeline:
             joint = self._joint(inputs, embedding)
         else:
             labels = alternatives[0]
+            if self._narrows:
+                embedding = self._narrowed(embedding, joint[labelled], labels)
+                joint = self._joint(inputs, embedding)
         # The outputs have the last word, so that the fitted samples are labelled as new ones will be.
         centroids = ranks.first(group_means(joint[labelled], labels, self.n_clusters))
         labels = compact(closeness(joint[problem.landmarks], centroids).argmax(axis=1))
@@ -88,6 +92,20 @@ class Pipeline:
         )
         outputs = extension(problem.fusion.encoded, self.weights)
         return Solution(labels, outputs.embedding, self.weights, self.fused.affinity, alternatives, extension=extension)
+
+    @property
+    def _narrows(self) -> bool:
+        return self.modules.n_components is None and self.n_clusters > 1
+
+    def _narrowed(self, embedding: Perceptron, joint: Floats, labels: Ints) -> Perceptron:
+        """To the directions that tell the clusters apart. All views keep the same ones, so they stay comparable."""
+        means = (
+            group_means(joint, labels, self.n_clusters)
+            * np.sqrt(np.bincount(labels, minlength=self.n_clusters))[:, None]
+        )
+        means = means.reshape(self.n_clusters * len(self.weights), -1)
+        directions = self.trainer.ranks.first(np.linalg.eigh(means.T @ means)[1][:, ::-1][:, : self.width])
+        return embedding.then(0, self._tensor(directions.astype(np.float32)).expand(len(self.weights), -1, -1))
 
     def _spread(self, first: Ints, joint: Floats) -> Ints:
         """From the landmarks' clusters to those of the whole pool."""
@@ -118,10 +136,13 @@ class Pipeline:
         if modules.siamese:
             metric = stages.train_siamese(trainer, inputs, partners, recipe)
             partners = self._nearest(metric)
-        # Spare outputs keep clusters that tight little groups would crowd out; self-training then narrows them.
-        width = self.n_clusters - 1 + max(EXTRA_EIGENVECTORS) if self.self_training else self.width
-        network = trainer.perceptron(len(inputs.rows), (inputs.rows.shape[2], *recipe.embedding_widths, width))
-        if recipe.batch_neighbours:
+        # Spare outputs keep clusters that tight little groups would crowd out. They are narrowed later.
+        narrows = self.self_training or self._narrows
+        width = self.n_clusters - 1 + max(EXTRA_EIGENVECTORS) if narrows else self.width
+        widths = inputs.rows.shape[2], *recipe.embedding_widths, width
+        network = trainer.perceptron(len(inputs.rows), widths, recipe.as_published)
+        if recipe.as_published:
+            network.squashed = len(network.weights) - 1
             return network, stages.train_alternating(
                 trainer, network, inputs, metric, modules.cross_view_weight, recipe
             )
@@ -169,6 +190,8 @@ class Pipeline:
 
     def _cuts(self, joint: Floats) -> list[Ints]:
         """k-means on the outputs' smoothest directions: the good partitions, best first."""
+        if self.modules.recipe.as_published:
+            return [kmeans(joint, self.n_clusters, self.problem.rng, restarts=_PUBLISHED_RESTARTS)]
         centred = joint - joint.mean(axis=0)
         points = centred @ principal_axes(centred, joint.shape[1] // len(self.weights))[0]
         _, smoothest = np.linalg.eigh(-points.T @ (normalised(self.fused.affinity) @ points))

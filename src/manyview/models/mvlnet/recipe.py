@@ -25,7 +25,8 @@ class Recipe:
 
     With `batch_neighbours` set, training follows the article: the affinity joins that many nearest rows
     within each batch (itself included), and the orthogonal layer is set in a step of its own on another
-    batch. Otherwise each row of a batch brings one neighbour from a graph over all rows.
+    batch. The networks then start as the released ones do, the embedding ends in tanh, and k-means reads it out.
+    Otherwise each row of a batch brings one neighbour from a graph over all rows.
     """
 
     input_rank: int | None = 64
@@ -39,6 +40,10 @@ class Recipe:
     embedding_schedule: Schedule = Schedule(epochs=9)
     batch_neighbours: int | None = None
     scale_neighbour: int = 2  # the median distance to this neighbour, itself included, is the kernel's width
+
+    @property
+    def as_published(self) -> bool:
+        return self.batch_neighbours is not None
 
 
 # clusters, lambda, hidden widths, Siamese output, Siamese k, affinity k, scale neighbour, batch, patience, epochs

@@ -42,7 +42,7 @@ def train_autoencoder(trainer: Trainer, inputs: Inputs, recipe: Recipe) -> tuple
 
 def train_siamese(trainer: Trainer, inputs: Inputs, partners: Tensor, recipe: Recipe) -> Tensor:
     """Each view's rows in a space where listed partners are close and random pairs are a margin apart."""
-    network = trainer.perceptron(len(inputs.rows), (inputs.rows.shape[2], *recipe.siamese_widths))
+    network = trainer.perceptron(len(inputs.rows), (inputs.rows.shape[2], *recipe.siamese_widths), recipe.as_published)
     alike = torch.tensor([[True], [False]], device=trainer.device)
 
     def batch_loss() -> Tensor:

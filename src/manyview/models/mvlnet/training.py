@@ -45,7 +45,7 @@ class Trainer:
         self.generator = torch.Generator(device)
         self._initial = torch.Generator().manual_seed(self._seed)
         self._state: dict[str, Any] = {"kind": _CHECKPOINT_SIGNATURE.decode(), "fit": fingerprint, "stages": {}}
-        if checkpoint is not None and ranks.rank == 0:
+        if checkpoint is not None and ranks.is_first:
             self._resume(checkpoint)
         self._state = ranks.first(self._state)
 
@@ -61,13 +61,16 @@ class Trainer:
     def history(self) -> dict[str, list[float]]:
         return {name: stage["losses"] for name, stage in self._state["stages"].items()}
 
-    def perceptron(self, n_views: int, widths: Sequence[int]) -> Perceptron:
-        def uniform(fan_in: int, *shape: int) -> Tensor:
-            values = torch.empty(n_views, *shape).uniform_(-(fan_in**-0.5), fan_in**-0.5, generator=self._initial)
+    def perceptron(self, n_views: int, widths: Sequence[int], glorot: bool = False) -> Perceptron:
+        """Initialised as PyTorch does, or else as Keras does: Glorot's uniform weights, and no biases."""
+
+        def uniform(bound: float, *shape: int) -> Tensor:
+            values = torch.empty(n_views, *shape).uniform_(-bound, bound, generator=self._initial)
             return values.to(self.device).requires_grad_()
 
         layers = list(pairwise(widths))
-        return Perceptron([uniform(a, a, b) for a, b in layers], [uniform(a, 1, b) for a, b in layers])
+        weights = [uniform((6 / (a + b)) ** 0.5 if glorot else a**-0.5, a, b) for a, b in layers]
+        return Perceptron(weights, [uniform(0 if glorot else a**-0.5, 1, b) for a, b in layers])
 
     def draw(self, high: int, *shape: int) -> Tensor:
         return torch.randint(high, shape, generator=self.generator, device=self.device)
@@ -107,7 +110,7 @@ class Trainer:
             stage["losses"].append(float(self.ranks.mean(total)) / schedule.steps_per_epoch)
             if schedule.patience is not None:
                 rates.step(stage["losses"][-1])
-            if self._checkpoint is not None and self.ranks.rank == 0:
+            if self._checkpoint is not None and self.ranks.is_first:
                 values = [parameter.detach().clone() for parameter in parameters]
                 stage.update(parameters=values, optimiser=optimiser.state_dict(), rates=rates.state_dict())
                 torch.save(self._state, buffer := BytesIO())
