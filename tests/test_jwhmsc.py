@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 
 import manyview as mv
 from manyview.graph.hypergraph import hyper_laplacian
+from manyview.models.jwhmsc import order_free
 from manyview.models.jwhmsc.admm import Schedule, solve
 from manyview.models.jwhmsc.graph_basis import GraphBasis
 from manyview.models.jwhmsc.row_order import SCHEDULE, RowOrderBasis
@@ -54,6 +55,35 @@ def test_graph_form_equals_its_dense_iteration(device):
     expected = transcription.graph_admm(*dense, 0.8, 0.3, OMEGA / 4, 0.5, 12)
     assert abs(expected).max() > 0.05
     assert_allclose(torch.as_tensor(solved.coefficients).cpu().mT, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("weights", [(0.0, 0.5), (1.0, 0.0)])
+def test_each_term_reaches_the_default_forms_coefficients(weights, monkeypatch):
+    """On its own, a term must lower what it penalises."""
+    seen = []
+
+    def spy(basis, *arguments, **options):
+        seen.append((basis, solve(basis, *arguments, **options)))
+        return seen[-1][1]
+
+    monkeypatch.setattr(order_free, "solve", spy)
+    views, _ = planted(n=200, widths=(6, 15, 50), noise=2)
+    for hypergraph, tensor in (weights, (0.0, 0.0)):
+        mv.JWHMSC(3, hypergraph_weight=hypergraph, tensor_weight=tensor).fit(views)
+    penalties = seen[0][0]._roughness
+    with_terms, without = (solved.coefficients for _, solved in seen)
+
+    def roughness(stack):
+        return sum(
+            np.sum(values[:, None] * (modes.T @ one) ** 2)
+            for one, (values, modes) in zip(stack, penalties, strict=True)
+        )
+
+    def tensor_norm(stack):
+        return np.linalg.svd(stack.transpose(1, 0, 2), compute_uv=False).sum()
+
+    for weight, penalised in zip(weights, (roughness, tensor_norm), strict=True):
+        assert not weight or penalised(with_terms) < 0.99 * penalised(without)
 
 
 def test_graph_form_minimises_its_objective():
