@@ -9,11 +9,7 @@ from manyview.baselines.algebra import onto_simplex
 from manyview.graph.fusion import Fusion
 from tests.conftest import accuracy, planted, shuffled
 
-OPTIONS = {
-    "LRR": {"error_weight": 0.1},
-    "TSVDMSC": {"error_weight": 0.03},
-    "WTNNM": {"error_weight": 0.03},
-    "MvDMF": {"layers": (20, 4)},
+OPTIONS = {  # only to save time
     "DCCA": {"steps": 30},
     "DCCAE": {"steps": 30},
     "BimodalAE": {"epochs": 3},
@@ -37,6 +33,13 @@ def test_planted_clusters_are_found_and_a_saved_model_places_new_samples(name, t
     mv.save(fit(name, [view[:120] for view in views], 4), tmp_path / "model")
     model = mv.load(tmp_path / "model")
     assert accuracy(labels, np.r_[model.labels_, model.predict([view[120:] for view in views])]) > 0.95
+
+
+@pytest.mark.parametrize("name", ["LRR", "MvDMF"])
+@pytest.mark.parametrize(("n", "k"), [(100, 3), (300, 4), (900, 6)])
+def test_defaults_hold_for_other_numbers_of_rows_and_clusters(name, n, k):
+    views, labels = planted(n=n, k=k, widths=(25, 30), noise=0.25, seed=n)
+    assert accuracy(labels, fit(name, views, k).labels_) > 0.95
 
 
 @pytest.mark.parametrize("name", sorted(set(baselines.__all__) - set(DIRECT)))

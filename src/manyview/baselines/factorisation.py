@@ -41,10 +41,10 @@ class MvDMF(Baseline):
     """Multi-view deep matrix factorisation (Zhao, Ding and Fu 2017).
 
     min sum_v a_v^exponent (|X_v - Z_v1 ... Z_vm H|^2 + smoothness tr(H L_v H')), with H >= 0 shared. `history_`
-    is the views' summed cost.
+    is the views' summed cost. By default the layers have two units per cluster, and then one.
     """
 
-    layers: tuple[int, ...] = (100, 50)
+    layers: tuple[int, ...] | None = None
     smoothness: float = 0.01
     exponent: float = 0.1
     _learns_weights: ClassVar[bool] = True
@@ -53,7 +53,7 @@ class MvDMF(Baseline):
         graphs: list[Sparse] = [heat_kernel_graph(view, 5) for view in views]
         degrees = [graph.sum(axis=1)[:, None] for graph in graphs]
         code, layers = np.hstack(views), []
-        for width in self.layers:
+        for width in self.layers or (2 * n_clusters, n_clusters):
             code, basis = _semi_nmf(code, width, rng)
             layers.append(basis)
         # Once the lower layers are fitted, the product of a view's layers is its least-squares basis.

@@ -16,18 +16,21 @@ from manyview.models.problem import Solution
 
 
 def _row_order(n_clusters: int | Literal["auto"], **options: Any) -> JWHMSC:
-    published: dict[str, Any] = {"basis": "row_order", "error_weight": 0.2, "tensor_weight": 1.0}
+    published: dict[str, Any] = {"basis": "row_order", "tensor_weight": 1.0}
     return JWHMSC(n_clusters, **published | options)
 
 
 def HLRM2VS(n_clusters: int | Literal["auto"] = "auto", **options: Any) -> JWHMSC:
     """HLR-M2VS (Xie et al. 2020): JWHMSC's objective with all singular values weighted alike."""
-    return _row_order(n_clusters, **{"hypergraph_weight": 0.4, "singular_weights": 1.0} | options)
+    return _row_order(n_clusters, **{"error_weight": 0.2, "hypergraph_weight": 0.4, "singular_weights": 1.0} | options)
 
 
 def WTNNM(n_clusters: int | Literal["auto"] = "auto", **options: Any) -> JWHMSC:
-    """WTNNM (Gao et al. 2020): JWHMSC's objective without the hypergraph term."""
-    return _row_order(n_clusters, **{"hypergraph_weight": 0.0} | options)
+    """WTNNM (Gao et al. 2020): JWHMSC's objective without the hypergraph term.
+
+    The article tunes `error_weight` from 0.005 to 1 for each data set. The default is about their geometric mean.
+    """
+    return _row_order(n_clusters, **{"error_weight": 0.05, "hypergraph_weight": 0.0} | options)
 
 
 def TSVDMSC(n_clusters: int | Literal["auto"] = "auto", **options: Any) -> JWHMSC:

@@ -40,9 +40,11 @@ class LRR(Baseline):
     """Low-rank representation (Liu et al. 2013) of the views side by side: min |Z|_* + w |E|_2,1, X = XZ + E.
 
     Z lies in the row space of X, so only its coordinates there are solved for. `history_` is the residual.
+    A direction of X stays in Z if w times its squared singular value is large enough. So by default w is 6 over the
+    mean of the k largest squares: under a fixed w, more rows would bring all of the noise into Z.
     """
 
-    error_weight: float = 1.0
+    error_weight: float | None = None
     _square_matrices: ClassVar[int] = 2
 
     def _cluster(self, views: list[Floats], weights: Floats, n_clusters: int, rng: np.random.Generator) -> Solution:
@@ -50,12 +52,15 @@ class LRR(Baseline):
         sizes = np.sqrt(squares)[:, None]
         data, everyone = sizes * basis.T, np.ones((1, len(basis)))
         coefficients, errors, data_dual, copy_dual = (np.zeros_like(data) for _ in range(4))
-        penalty = 1e-2
+        penalty, error_weight = (
+            1e-2,
+            6 / squares[:n_clusters].mean() if self.error_weight is None else self.error_weight,
+        )
         for _ in range(200):
             copy = _shrink(coefficients + copy_dual / penalty, 1 / penalty)
             coefficients = (sizes * (data - errors + data_dual / penalty) + copy - copy_dual / penalty) / (sizes**2 + 1)
             misfit = data - sizes * coefficients
-            errors = shrink_samples([(misfit + data_dual / penalty).T], everyone, self.error_weight / penalty)[0].T
+            errors = shrink_samples([(misfit + data_dual / penalty).T], everyone, error_weight / penalty)[0].T
             data_dual += penalty * (misfit - errors)
             copy_dual += penalty * (coefficients - copy)
             penalty *= 1.2
