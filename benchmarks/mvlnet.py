@@ -2,6 +2,8 @@
 
 import contextlib
 import io
+from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,10 @@ from sklearn.neighbors import KNeighborsClassifier
 import manyview as mv
 from benchmarks import peers
 from benchmarks.common import SEEDS, load, main, over_seeds, score, show, timed
+from manyview.graph.fusion import join
+from manyview.inference.encoding import encode
+from manyview.models.mvlnet import stages
+from manyview.preprocessing.whitening import whiten
 from manyview.tasks.protocols import train_and_test
 
 VARIANTS = {
@@ -21,6 +27,17 @@ VARIANTS = {
     "lambda = 0": {"cross_view_weight": 0},
     "the article's modules": {"autoencoder": True, "siamese": True, "affinity": "knn", "self_training": False},
 }
+
+
+def without_neighbour_stage():
+    """Within this context, the network enters self-training as it was initialised."""
+    train = stages.train_on_pairs
+
+    def skipping(trainer, name, *arguments):
+        *others, schedule = arguments
+        return train(trainer, name, *others, replace(schedule, epochs=0) if name == "embedding" else schedule)
+
+    return patch.object(stages, "train_on_pairs", skipping)
 
 
 def digit_pairs(seed, n_train=5000, n_test=5000):
@@ -47,14 +64,31 @@ def _held_out(model, data, seed):
     return {"ACC": score(test.labels, model.predict(test)), "MAP": 100 * np.mean(both)}
 
 
-def clustering():
-    rows = {
-        f"fit {n_train:,}, score {n_test:,}": [
-            _held_out(mv.MvLNet(10), digit_pairs(seed, n_train, n_test), seed)["ACC"] for seed in SEEDS
-        ]
-        for n_train, n_test in ((5000, 5000), (60_000, 10_000))
-    }
+def _by_seed(rows):
     show("Noisy MNIST, ACC by seed", pd.DataFrame(rows).T.assign(mean=lambda table: table.mean(axis=1)), 2)
+
+
+def clustering():
+    def accuracies(variant, *sizes, seeds=range(10, 15)):  # no setting was chosen on these draws
+        model = mv.MvLNet(10, **VARIANTS[variant])
+        return {seed: _held_out(model, digit_pairs(seed, *sizes), seed)["ACC"] for seed in seeds}
+
+    _by_seed(
+        {
+            f"{variant}, fit {sizes[0]:,}": accuracies(variant, *sizes)
+            for sizes in ((5000, 5000), (60_000, 10_000))
+            for variant in ("default", "the article's modules")
+        }
+    )
+
+
+def published(seeds=SEEDS, max_epochs=30):
+    """About half an hour for each seed on two cores."""
+    model = mv.MvLNet.from_paper("noisy_mnist", max_epochs=max_epochs)
+    for seed in seeds:
+        scores, seconds = timed(_held_out, model, digit_pairs(seed, 60_000, 10_000), seed)
+        epochs = {stage: len(losses) for stage, losses in model.loss_history_.items()}
+        show("from_paper on 60,000 rows", {f"seed {seed}": scores | {"seconds": seconds} | epochs}, 2)
 
 
 def retrieval():
@@ -74,29 +108,49 @@ def retrieval():
 
 
 def recognition():
+    """Each part of the embedding alone, beside what needs no training."""
+
     def measure(views, labels, k, seed):
-        half, joined = len(labels) // 2, np.hstack(peers.scaled(views))
-        train, test = [view[:half] for view in views], [view[half:] for view in views]
-        guesses = mv.classify(mv.MvLNet(k, random_state=seed).fit(train), test, train, labels[:half])["label"]
-        plain = KNeighborsClassifier(1).fit(joined[:half], labels[:half]).score(joined[half:], labels[half:])
-        return {"MvLNet": 100 * np.mean(guesses == labels[half:]), "1-NN on the joined views": 100 * plain}
+        half = len(labels) // 2
+
+        def parts():
+            model = mv.MvLNet(k, random_state=seed).fit([view[:half] for view in views])
+            return model, *np.hsplit(model.transform(views), [len(views) * model.transform_view(views[0], 0).shape[1]])
+
+        model, outputs, features = parts()
+        with without_neighbour_stage():
+            untrained = parts()[2]
+        axes = whiten(encode(model.model_.encoders, model.prepare(views), np.arange(len(labels))), 0.5, 32)
+        spaces = {
+            "MvLNet": np.hstack([outputs, features]),
+            "its features": features,
+            "its outputs": outputs,
+            "untrained features": untrained,
+            "principal axes": join(axes, model.view_weights_),
+            "joined views": np.hstack(peers.scaled(views)),
+        }
+        nearest = KNeighborsClassifier(1, metric="cosine")
+        return {
+            title: 100 * nearest.fit(points[:half], labels[:half]).score(points[half:], labels[half:])
+            for title, points in spaces.items()
+        }
 
     show("Recognition accuracy on halves", over_seeds(measure, ("Reuters", "Scene15", "HW")))
 
 
 def ablation():
+    def scores(sets, seed, **options):
+        return {
+            f"{name} {metric}": value
+            for name, data in sets.items()
+            for metric, value in _held_out(mv.MvLNet(10, **options), data, seed).items()
+        }
+
     def one_seed(seed):
         sets = _retrieval_sets(seed)
-        return pd.DataFrame(
-            {
-                title: {
-                    f"{name} {metric}": value
-                    for name, data in sets.items()
-                    for metric, value in _held_out(mv.MvLNet(10, **options), data, seed).items()
-                }
-                for title, options in VARIANTS.items()
-            }
-        ).T
+        rows = {title: scores(sets, seed, **options) for title, options in VARIANTS.items()}
+        with without_neighbour_stage():
+            return pd.DataFrame(rows | {"no neighbour stage": scores(sets, seed)}).T
 
     show("Ablation", sum(map(one_seed, SEEDS)) / len(SEEDS))
 
@@ -125,4 +179,4 @@ def speed():
 
 
 if __name__ == "__main__":
-    main(clustering, retrieval, recognition, ablation, composed, speed)
+    main(clustering, published, retrieval, recognition, ablation, composed, speed)

@@ -18,6 +18,8 @@ from threadpoolctl import ThreadpoolController
 
 import manyview as mv
 from manyview import _threads
+from manyview._arrays import unit_rows
+from manyview.graph.neighbours import find_neighbours
 from manyview.models.mvlnet import losses
 from manyview.models.mvlnet.ranks import Ranks
 from manyview.models.mvlnet.training import Trainer
@@ -81,7 +83,7 @@ def test_the_seed_decides_the_model_and_the_global_generator_is_left_alone():
     views, before = planted()[0], torch.get_rng_state()
     first, same, other = (mv.MvLNet(3, recipe=QUICK, random_state=seed).fit(views).embedding_ for seed in (1, 1, 2))
     assert_array_equal(first, same)
-    assert not np.allclose(first, other)
+    assert not np.allclose(first[:, :4], other[:, :4])
     assert torch.equal(before, torch.get_rng_state())
 
 
@@ -97,6 +99,23 @@ def test_each_module_learns_with_three_views_and_absent_rows(options):
     assert accuracy(labels, model.labels_) > 0.97
     assert all(history[-1] < history[0] for history in model.loss_history_.values())
     assert model.transform_view(views[1], 1).shape == (300, options.get("n_components", 2))
+
+
+def test_the_features_keep_what_the_views_share_within_a_cluster():
+    """Each view has the same two hidden quantities, among ten of its own."""
+    rng = np.random.default_rng(0)
+    labels, hidden = rng.integers(2, size=1500), rng.normal(size=(1500, 2))
+    views = [
+        np.column_stack([6 * labels, hidden, rng.normal(size=(1500, 10))]) @ np.linalg.qr(rng.normal(size=(13, 13)))[0]
+        for _ in range(2)
+    ]
+
+    def gap_to_nearest(schedule):
+        model = mv.MvLNet(2, scaling="centred", recipe=mv.Recipe(embedding_schedule=schedule))
+        features = unit_rows(model.fit(views).embedding_[:, 4:])
+        return np.linalg.norm(hidden - hidden[find_neighbours(features, 1).indices[:, 0]], axis=1).mean()
+
+    assert gap_to_nearest(mv.Schedule(9)) < 0.9 * gap_to_nearest(mv.Schedule(1, 1, learning_rate=1e-9))
 
 
 def test_clusters_too_rare_for_a_batch():
@@ -191,8 +210,6 @@ def test_a_rank_may_lack_a_view_and_a_mistake_in_one_ranks_rows_stops_all(tmp_pa
     (tmp_path / "ranks.py").write_text("""
 import numpy as np, pytest, torch.distributed
 import manyview as mv
-from manyview import _threads
-from manyview.models.mvlnet.ranks import Ranks
 from manyview.models.mvlnet.ranks import process_group
 from tests.conftest import QUICK, accuracy, planted
 with process_group("cpu"):
@@ -246,11 +263,30 @@ assert psutil.Process().num_threads() <= before
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("method", [mv.AutoCluster, mv.JWHMSC, mv.MvLNet])
-def test_on_a_gpu(method):
+needs_a_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+
+
+@needs_a_gpu
+@pytest.mark.parametrize(
+    "model",
+    [mv.AutoCluster(3), mv.JWHMSC(3), mv.MvLNet(3), mv.MvLNet(3, autoencoder=True, siamese=True, self_training=False)],
+    ids=repr,
+)
+def test_on_a_gpu(model, tmp_path):
     views, labels = planted(n=5000)
-    assert accuracy(labels, method(3, device="cuda").fit_predict(views)) > 0.99
+    views[1][:500] = np.nan
+    assert accuracy(labels, model.set_params(device="cuda").fit_predict(views)) > 0.99
+    mv.save(model, tmp_path / "model.manyview")
+    assert accuracy(labels, mv.load(tmp_path / "model.manyview").predict(views)) > 0.99
+
+
+@needs_a_gpu
+def test_a_matcher_learns_the_same_on_a_gpu():
+    rng = np.random.default_rng(0)
+    hidden = rng.normal(size=(2000, 12))
+    views = [np.tanh(hidden @ rng.normal(size=(12, 30))) + 0.3 * rng.normal(size=(2000, 30)) for _ in range(2)]
+    cpu, gpu = (mv.Matcher(device=device).fit(views).transform_view(views[0], 0) for device in ("cpu", "cuda"))
+    assert_allclose(gpu, cpu, atol=0.01)
 
 
 @pytest.mark.parametrize(

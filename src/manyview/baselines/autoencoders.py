@@ -8,6 +8,7 @@ from manyview.inference.steps import Step
 from manyview.models.base import MultiViewClusterer, estimator
 from manyview.models.mvlnet.recipe import Recipe, Schedule
 from manyview.models.problem import Problem, Solution
+from manyview.preprocessing.whitening import MILD
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -39,7 +40,7 @@ class _Autoencoders(MultiViewClusterer):
         from manyview.models.mvlnet.training import Trainer
 
         trainer, schedule = Trainer(int(problem.rng.integers(2**31)), problem.fusion.device), Schedule(self.epochs)
-        steps = input_steps(problem.pool, Recipe.input_rank)
+        steps = input_steps(problem.pool, Recipe.input_rank, MILD)
         inputs = make_inputs(trainer.device, steps, problem.pool, problem.fusion.plain_weights, Recipe.noise)
         encoder, decoder = autoencoder_pair(trainer, inputs, self.widths)
 

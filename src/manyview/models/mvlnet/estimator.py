@@ -27,7 +27,7 @@ class MvLNet(MultiViewClusterer):
     into another, and for large data whose new samples often come with one view.
 
     `transform_view` gives a view's outputs. `transform` and `embedding_` hold all views' outputs side by side,
-    followed by each view's leading principal axes, which keep the detail that recognition needs.
+    followed by features from each network's first hidden layer, which keep the detail that recognition needs.
 
     Parameters
     ----------

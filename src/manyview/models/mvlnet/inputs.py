@@ -10,7 +10,7 @@ from manyview._arrays import Floats
 from manyview.inference.encoding import EncodedViews, view_shares
 from manyview.inference.steps import Step
 from manyview.models.mvlnet.perceptron import Perceptron
-from manyview.preprocessing.whitening import FAINT, whitening_steps
+from manyview.preprocessing.whitening import whitening_steps
 
 _ROWS_AT_ONCE = 8192  # bounds the memory of the hidden layers
 _REFERENCE_WIDTH = 128  # a view this wide gets the recipe's noise as it stands
@@ -41,11 +41,11 @@ class Inputs:
         return torch.cat([network(block) for block in torch.split(self.rows, _ROWS_AT_ONCE, dim=1)], dim=1)
 
 
-def input_steps(encoded: EncodedViews, rank: int | None) -> list[list[Step]]:
-    """Entries of about unit size. There is hardly any whitening, which would raise the noise."""
+def input_steps(encoded: EncodedViews, rank: int | None, ridge: float) -> list[list[Step]]:
+    """Entries of about unit size."""
     return [
         [whiten, Step("multiply", factors=_width([whiten]) ** 0.5)]
-        for (whiten,) in whitening_steps(encoded, FAINT, rank)
+        for (whiten,) in whitening_steps(encoded, ridge, rank)
     ]
 
 

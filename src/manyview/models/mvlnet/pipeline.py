@@ -12,6 +12,7 @@ from manyview.graph.kmeans import group_means, kmeans
 from manyview.inference.extension import join_outputs
 from manyview.models.extension import fit_centroids
 from manyview.models.mvlnet import stages
+from manyview.models.mvlnet.features import feature_steps
 from manyview.models.mvlnet.inputs import Inputs, input_steps, make_inputs, network_steps
 from manyview.models.mvlnet.partners import cluster_partners, graph_partners, heat_graph
 from manyview.models.mvlnet.perceptron import Perceptron
@@ -24,10 +25,9 @@ from manyview.partition.cuts import compact
 from manyview.partition.quality import qualities
 from manyview.partition.spectral import EXTRA_EIGENVECTORS, spectral_cuts
 from manyview.preprocessing.pca import principal_axes
-from manyview.preprocessing.whitening import whitening_steps
+from manyview.preprocessing.whitening import FAINT, MILD
 
-_DETAIL_RIDGE, _DETAIL_RANK = 0.5, 32  # whitening and axes of the detail that recognition needs within a cluster
-_JOINT_LENGTH = 0.5  # of the outputs beside that detail: enough to keep clusters apart, without drowning it
+_JOINT_LENGTH = 0.5  # of the outputs beside the features: enough to keep clusters apart, without drowning those
 _USUAL_SAMPLES = 5000  # the default epochs suit this many rows, and grow as the root beyond it
 _UNCLUSTERED_WIDTH = 8  # outputs when there is one cluster, which would otherwise need none
 _PUBLISHED_RESTARTS = 10  # of k-means
@@ -62,13 +62,14 @@ class Pipeline:
 
     def run(self) -> Solution:
         problem, recipe, ranks = self.problem, self.modules.recipe, self.trainer.ranks
-        steps = ranks.first(input_steps(problem.pool, recipe.input_rank))
+        steps = ranks.first(input_steps(problem.pool, recipe.input_rank, FAINT if recipe.as_published else MILD))
         inputs = make_inputs(self.trainer.device, steps, problem.pool, self.weights, recipe.noise)
         encoders = []
         if self.modules.autoencoder:
             encoder, inputs = stages.train_autoencoder(self.trainer, inputs, recipe)
             encoders.append(encoder)
         network, embedding = self._learn_graph(inputs.take(self._tensor(problem.landmarks)))
+        features = None if recipe.as_published else feature_steps(steps, [*encoders, network], problem.fusion.encoded)
         joint = self._joint(inputs, embedding)
         alternatives = self._cuts(joint[problem.landmarks])
         labelled = np.arange(len(joint)) if self.self_training else problem.landmarks
@@ -87,7 +88,7 @@ class Pipeline:
         labels = compact(closeness(joint[problem.landmarks], centroids).argmax(axis=1))
         extension = replace(
             fit_centroids(network_steps(steps, [*encoders, embedding]), self.weights, problem.fusion.encoded, labels),
-            details=whitening_steps(problem.pool, _DETAIL_RIDGE, _DETAIL_RANK),
+            details=features,
             joint_length=_JOINT_LENGTH,
         )
         outputs = extension(problem.fusion.encoded, self.weights)
@@ -120,7 +121,9 @@ class Pipeline:
 
     def _schedule(self, n_samples: int, share: float) -> Schedule:
         schedule = self.modules.recipe.embedding_schedule
-        growth = share * max(n_samples / _USUAL_SAMPLES, 1) ** 0.5
+        # Many outputs need larger batches, and then fewer of them.
+        batches = n_samples / stages.batch_size(schedule, self.width, n_samples)
+        growth = share * max(batches * schedule.batch_size / _USUAL_SAMPLES, 1) ** 0.5
         return self.trainer.ranks.first(replace(schedule, epochs=max(round(schedule.epochs * growth), 1)))
 
     def _learn_graph(self, inputs: Inputs) -> tuple[Perceptron, Perceptron]:

@@ -13,6 +13,7 @@ from manyview.models.mvlnet.recipe import Recipe, Schedule
 from manyview.models.mvlnet.training import Trainer
 
 _LEAST_AGREEMENT = 0.2  # clusters that only one view can tell apart must stay apart
+_STEPS_PER_ALIGNMENT = 10  # it changes slowly, and with many outputs costs as much as the rest of a step
 _ROWS_PER_OUTPUT = 3  # the orthogonal layer needs a batch well above its width
 
 
@@ -81,7 +82,10 @@ def train_on_pairs(
     width = network.weights[-1].shape[2]
     size = batch_size(schedule, width, len(inputs))
 
+    turns = torch.empty(0)
+
     def batch_loss() -> Tensor:
+        nonlocal turns
         samples = _with_partners(trainer, trainer.batch(len(inputs), size), partners)
         rows, present = inputs.pick(samples)
         outputs = layer(network(trainer.jitter(rows, inputs.noise)), present)
@@ -89,7 +93,9 @@ def train_on_pairs(
         shares = inputs.shares[:, common]
         within = losses.within_view_loss(outputs[:, :size], outputs[:, size:], shares[:, :size] * present[:, size:])
         outputs = outputs[:, : len(common)]
-        cross = losses.cross_view_loss(outputs @ _alignment(trainer, outputs, shares), shares)
+        if trainer.step % _STEPS_PER_ALIGNMENT == 0:
+            turns = _alignment(trainer, outputs, shares)
+        cross = losses.cross_view_loss(outputs @ turns, shares)
         return torch.div(losses.total_loss(within / size, cross, weight), width)
 
     trainer.run(name, network.parameters, batch_loss, schedule)

@@ -42,7 +42,7 @@ class Trainer:
         self, seed: int, device: str, ranks: Ranks = _ALONE, checkpoint: Path | None = None, fingerprint: str = ""
     ):
         self.device, self.ranks, self._seed, self._checkpoint = device, ranks, ranks.first(seed), checkpoint
-        self.generator = torch.Generator(device)
+        self.generator, self.step = torch.Generator(device), 0  # the step counts from each epoch's start
         self._initial = torch.Generator().manual_seed(self._seed)
         self._state: dict[str, Any] = {"kind": _CHECKPOINT_SIGNATURE.decode(), "fit": fingerprint, "stages": {}}
         if checkpoint is not None and ranks.is_first:
@@ -98,7 +98,7 @@ class Trainer:
                 break
             self.generator.manual_seed(hash((self._seed, number, epoch, self.ranks.rank)) % 2**63)
             total = torch.zeros((), device=self.device)
-            for _ in range(schedule.steps_per_epoch):
+            for self.step in range(schedule.steps_per_epoch):
                 optimiser.zero_grad()
                 loss = batch_loss()
                 loss.backward()  # type: ignore[no-untyped-call]
