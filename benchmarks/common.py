@@ -32,6 +32,7 @@ FAMILIES = {
     "cells": ["scGEM", *CELLS],
 }  # fmt: skip
 MORE = [name for names in FAMILIES.values() for name in names if name not in SETS]
+ALL_SETS = [*SETS, *MORE]
 
 
 def load(name):

@@ -13,10 +13,9 @@ from sklearn.cluster import KMeans, SpectralClustering
 
 import manyview as mv
 from benchmarks import peers
-from benchmarks.common import FAMILIES, MORE, SEEDS, SETS, load, main, score, show, shuffled, timed
+from benchmarks.common import ALL_SETS, FAMILIES, MORE, SEEDS, SETS, load, main, score, show, shuffled, timed
 from tests.conftest import planted
 
-NAMES = [*SETS, *MORE]
 SGLA_CELLS = 5_000_000  # beyond this it takes minutes
 SETTINGS = {
     "as they are": {},
@@ -29,7 +28,7 @@ SETTINGS = {
 }
 
 
-def _table(measure, names=NAMES, seeds=SEEDS):
+def _table(measure, names=ALL_SETS, seeds=SEEDS):
     """One process and one thread per set, as nothing here is timed."""
 
     def one(name):
@@ -41,7 +40,7 @@ def _table(measure, names=NAMES, seeds=SEEDS):
 
 
 def _with_means(table):
-    groups = {"first 15": SETS, "26 further": MORE, "all": NAMES}
+    groups = {"first 15": SETS, "26 further": MORE, "all": ALL_SETS}
     means = {title: table[table.index.isin(list(names))].mean() for title, names in groups.items()}
     return pd.concat([table, pd.DataFrame(means).T])
 
@@ -89,7 +88,7 @@ def sgla():
         ours = mv.AutoCluster(k, random_state=seed).fit_predict(views)
         return {"ours": score(labels, ours), "SGLA": score(labels, peers.sgla(peers.scaled(views), k))}
 
-    small = [name for name in NAMES if (data := load(name)).shape[0] <= 2000 and np.prod(data.shape) <= SGLA_CELLS]
+    small = [name for name in ALL_SETS if (data := load(name)).shape[0] <= 2000 and np.prod(data.shape) <= SGLA_CELLS]
     show("ACC with k given, one seed", _with_means(_table(measure, small, seeds=[0])))
 
 
@@ -144,7 +143,7 @@ def novelty():
 def speed():
     """To time another commit in the same run, put its `src` on PYTHONPATH."""
     mv.AutoCluster().fit(planted()[0])
-    total = sum(timed(mv.AutoCluster().fit, shuffled(load(name), 0)[0])[1] for name in NAMES)
+    total = sum(timed(mv.AutoCluster().fit, shuffled(load(name), 0)[0])[1] for name in ALL_SETS)
     show("Seconds", {"41 sets, k unknown": {"fit": total}})
 
 

@@ -7,11 +7,12 @@ from functools import partial
 from multiprocessing import get_context
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 import manyview as mv
 from benchmarks import peers
-from benchmarks.common import SETS, load, main, over_seeds, score, show, shuffled, timed
+from benchmarks.common import ALL_SETS, load, main, over_seeds, score, show, shuffled, timed
 from manyview.models.jwhmsc.admm import Objective
 from manyview.models.jwhmsc.order_free import RESTARTS, learn_affinity
 from manyview.partition.cuts import Graph
@@ -56,8 +57,20 @@ class Ablated(mv.JWHMSC):
 def _scrambled(view, rows, rng):
     """The given rows take their values from random samples, column by column."""
     view = view.toarray() if sparse.issparse(view) else view.copy()
-    view[rows] = rng.permuted(view, axis=0)[rows]
+    has = _present(view)
+    view[rows & has] = rng.permuted(view[has], axis=0)[rows[has]]
     return view
+
+
+def _swapped(view, rows, rng):
+    """The given rows are those of random samples."""
+    has, sources = _present(view), np.arange(view.shape[0])
+    sources[rows & has] = rng.permutation(sources[has])[rows[has]]
+    return view[sources]
+
+
+def _present(view):
+    return np.ones(view.shape[0], dtype=bool) if sparse.issparse(view) else ~np.isnan(view).all(axis=1)
 
 
 def ablation():
@@ -68,7 +81,7 @@ def ablation():
             return [_scrambled(view, rows, rng) for view in views], ~rows
         if damage == "40% of samples have one view of another sample":
             swapped = np.where(rng.random(n) < 0.4, rng.integers(len(views), size=n), -1)
-            views = [view[np.where(swapped == at, rng.permutation(n), np.arange(n))] for at, view in enumerate(views)]
+            views = [_swapped(view, swapped == at, rng) for at, view in enumerate(views)]
         return views, np.ones(n, dtype=bool)
 
     results = {}
@@ -82,10 +95,25 @@ def ablation():
                 for title, found in zip(model.variants_, model.embedding_.T, strict=True)
             }
 
-        results[damage] = over_seeds(measure, [name for name in SETS if name != "Hdigit"]).loc["mean"]
+        results[damage] = over_seeds(measure, ALL_SETS).loc["mean"]
+    show("Mean ACC over the 41 sets", pd.DataFrame(results))
+
+
+def row_order_ablation():
+    def measure(views, labels, k, seed):
+        terms = {
+            "self-representation only": {"hypergraph_weight": 0, "tensor_weight": 0},
+            "+ hypergraph": {"tensor_weight": 0},
+            "+ tensor": {"hypergraph_weight": 0},
+            "both": {},
+        }
+        return {
+            title: score(labels, mv.JWHMSC(k, random_state=seed, **PUBLISHED | options).fit_predict(views))
+            for title, options in terms.items()
+        }
+
     show(
-        "Mean ACC over the sets other than Hdigit",
-        {title: {damage: means[title] for damage, means in results.items()} for title in results["clean"].index},
+        "The row-order form's ACC on shuffled rows", over_seeds(measure, ("3sources", "BBCSport", "BBC", "NGs", "MSRC"))
     )
 
 
@@ -131,4 +159,4 @@ def speed():
 
 
 if __name__ == "__main__":
-    main(ablation, row_order, speed)
+    main(ablation, row_order_ablation, row_order, speed)

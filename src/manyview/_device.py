@@ -4,11 +4,10 @@ import shutil
 
 from manyview.errors import InputError
 
-_WORTH_A_GPU = 20_000  # samples; below this, loading PyTorch and CUDA takes longer than the whole fit
 
-
-def resolve_device(device: str, n_samples: int) -> str:
-    if device == "cpu" or (device == "auto" and (n_samples < _WORTH_A_GPU or not shutil.which("nvidia-smi"))):
+def resolve_device(device: str, *, gpu_pays: bool = False) -> str:
+    """Loading PyTorch and CUDA takes seconds, so "auto" takes a GPU only for work that is known to earn them back."""
+    if device == "cpu" or (device == "auto" and not (gpu_pays and shutil.which("nvidia-smi"))):
         return "cpu"
     import torch
 

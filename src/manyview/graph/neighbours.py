@@ -12,6 +12,7 @@ from manyview.graph.kmeans import group_means, lloyd
 _CELL_SIZE = 128  # smaller blocks no longer fill a matrix product
 _CELLS_PER_POINT = 10  # finds over nine in ten of the true neighbours
 _EXACT_UP_TO = 3 * _CELL_SIZE * _CELLS_PER_POINT  # below this, cells save less than they cost
+_GPU_BLOCKS = 16  # times larger than the processor's, or a GPU mostly waits for the next one
 
 
 @dataclass
@@ -78,14 +79,11 @@ def find_neighbours(
         indices[queries] = found if candidates is None else candidates[found]
 
     everyone = np.arange(len(points))
-    exact = len(points) <= _EXACT_UP_TO or device != "cpu"
-    if k > 0:
-        jobs = (
-            [(everyone[block], None) for block in row_blocks(len(points), len(points))]
-            if exact
-            else _cells(points, k, euclidean)
-        )
-        thread_map(search, jobs)
+    if k > 0 and device == "cpu" and len(points) > _EXACT_UP_TO:
+        thread_map(search, _cells(points, k, euclidean))
+    elif k > 0:
+        blocks = row_blocks(len(points), len(points) // (1 if device == "cpu" else _GPU_BLOCKS))
+        thread_map(search, [(everyone[block], None) for block in blocks])
     return Neighbours(rows, rows[indices], similarities)
 
 

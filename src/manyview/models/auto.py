@@ -27,7 +27,7 @@ class AutoCluster(MultiViewClusterer):
     max_rank : int or None
         Each scaled view is compressed to at most this many principal axes. None keeps all.
     device : str
-        "cpu", a PyTorch device such as "cuda", or "auto", which takes a CUDA GPU for large data.
+        "cpu", a PyTorch device such as "cuda", or "auto", which takes a CUDA GPU only for MvLNet's long training runs.
     random_state : int, RandomState or None
 
     Attributes

@@ -150,7 +150,7 @@ class MultiViewClusterer(ClusterMixin, MultiViewEstimator, auto_wrap_output_keys
         return Problem(data, order, views, weights, n_clusters, device, rng, self._agree)
 
     def _device(self, n_samples: int) -> str:
-        return resolve_device(self.device, n_samples)
+        return resolve_device(self.device)
 
     def _agree(self, learn: Callable[[], Value]) -> Value:
         """Where several processes fit one model, one of them learns, and all use the result."""

@@ -80,7 +80,7 @@ class Matcher(MultiViewEstimator):
         scalings, order = check_scalings(self.scaling, list(data.views)), content_order(data).rows
         rows = _paired_rows(data, order, scalings)
         encoders = [view.encoder for view in learn_views(data, order, scalings, self.max_rank)]
-        device = resolve_device(self.device, len(rows))
+        device = resolve_device(self.device)
         selection = Selection(encoders, data, rows, self.n_components, device, int(rng.integers(2**31)))
         choice = selection.choose()
         maps, held = selection.on_all_pairs(choice), selection.held

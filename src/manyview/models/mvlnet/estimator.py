@@ -14,6 +14,8 @@ from manyview.models.conclusion import Conclusion, adopt
 from manyview.models.mvlnet.recipe import PRESETS, Recipe, paper_options
 from manyview.models.problem import Problem, Solution
 
+_WORTH_A_GPU = 20_000  # samples; on fewer, the default networks train in less time than CUDA takes to load
+
 
 @estimator
 class MvLNet(MultiViewClusterer):
@@ -118,7 +120,8 @@ class MvLNet(MultiViewClusterer):
             return super()._pose(data)
 
     def _device(self, n_samples: int) -> str:
-        return resolve_device(self._ranks.device(self.device), n_samples)
+        heavy = n_samples >= _WORTH_A_GPU or (self.recipe or Recipe()).as_published
+        return resolve_device(self._ranks.device(self.device), gpu_pays=heavy)
 
     def _conclude(self, problem: Problem, solution: Solution) -> Conclusion:
         found = super()._conclude(problem, solution)
