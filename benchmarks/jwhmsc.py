@@ -3,7 +3,6 @@
 import resource
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from functools import partial
 from multiprocessing import get_context
 
 import numpy as np
@@ -14,10 +13,8 @@ import manyview as mv
 from benchmarks import peers
 from benchmarks.common import ALL_SETS, load, main, over_seeds, score, show, shuffled, timed
 from manyview.models.jwhmsc.admm import Objective
-from manyview.models.jwhmsc.order_free import RESTARTS, learn_affinity
-from manyview.partition.cuts import Graph
-from manyview.partition.quality import quality
-from manyview.partition.spectral import basis_eigenvectors, cut_eigenvectors, spectral_cuts
+from manyview.models.jwhmsc.order_free import best_cuts, learn_affinity
+from manyview.partition.spectral import basis_eigenvectors, cut_eigenvectors
 from tests import transcription
 
 PUBLISHED = {"basis": "row_order", "error_weight": 0.02, "hypergraph_weight": 0.4, "scaling": "unit", "max_rank": None}
@@ -39,16 +36,12 @@ class Ablated(mv.JWHMSC):
         fusion, k, rng = problem.fusion, problem.n_clusters, problem.rng
         fused = fusion.graph(k)
         basis = basis_eigenvectors(fused.affinity, k, rng)
-        spaces = {"basis graph alone": basis} | {
-            title: cut_eigenvectors(learn_affinity(fusion, fused, basis, objective)[0], k, rng, basis)
-            for title, objective in VARIANTS.items()
+        graphs = {"basis graph alone": fused.affinity} | {
+            title: learn_affinity(fusion, fused, basis, objective)[0] for title, objective in VARIANTS.items()
         }
         self.variants_ = {
-            title: max(
-                map(Graph(fused.affinity).refine, spectral_cuts(vectors, k, rng, RESTARTS)),
-                key=partial(quality, fusion),
-            )
-            for title, vectors in spaces.items()
+            title: best_cuts(fusion, graph, cut_eigenvectors(graph, k, rng, basis), k, rng)[0]
+            for title, graph in graphs.items()
         }
         solution = super()._solve(problem)
         return replace(solution, embedding=np.column_stack(list(self.variants_.values())).astype(np.float32))

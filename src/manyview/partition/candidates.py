@@ -22,11 +22,14 @@ _MOST_COMMUNITIES = 2048  # merging them takes their square
 
 
 class Candidates:
-    """Leiden's communities at rising resolutions, made as far as they are needed, and k-means."""
+    """Leiden's communities at rising resolutions, made as far as they are needed, and k-means.
 
-    def __init__(self, fusion: Fusion, rng: np.random.Generator):
+    They are found in `affinity`, which by default is the views' fused graph.
+    """
+
+    def __init__(self, fusion: Fusion, rng: np.random.Generator, affinity: Sparse | None = None):
         self.fusion, self._rng = fusion, rng
-        self.affinity = fusion.graph(_PILOT_CLUSTERS).affinity
+        self.affinity = fusion.graph(_PILOT_CLUSTERS).affinity if affinity is None else affinity
         self.graph = Graph(strongest_edges(self.affinity, _KEPT_EDGES))
         self._dendrograms: list[Dendrogram] = []
         self._exhausted = False

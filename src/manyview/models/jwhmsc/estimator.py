@@ -12,10 +12,7 @@ from manyview.models.base import MultiViewClusterer, estimator
 from manyview.models.jwhmsc import order_free, row_order
 from manyview.models.jwhmsc.admm import Objective, Schedule
 from manyview.models.problem import Problem, Solution
-from manyview.partition.consensus import runners_up
-from manyview.partition.cuts import Graph
-from manyview.partition.quality import qualities
-from manyview.partition.spectral import basis_eigenvectors, cut_eigenvectors, spectral_clustering, spectral_cuts
+from manyview.partition.spectral import basis_eigenvectors, cut_eigenvectors, spectral_clustering
 
 
 @estimator
@@ -27,7 +24,7 @@ class JWHMSC(MultiViewClusterer):
         error_weight |E|_2,1 + hypergraph_weight sum_v tr(Z_v L_v Z_v') + tensor_weight |Z|_omega,
 
     where L_v is the Laplacian of a view's hypergraph and the last norm asks the views' coefficients to agree.
-    The coefficients are then clustered spectrally. Pick it when clusters lie near linear subspaces, as faces
+    The graph of the coefficients is then cut into clusters. Pick it when clusters lie near linear subspaces, as faces
     under changing light do, or to compare with the article.
 
     Parameters
@@ -115,8 +112,7 @@ class JWHMSC(MultiViewClusterer):
             basis = basis_eigenvectors(fused.affinity, n_clusters, rng)
             affinity, residuals = order_free.learn_affinity(fusion, fused, basis, objective, schedule)
             vectors = cut_eigenvectors(affinity, n_clusters, rng, basis)
-            cuts = list(map(Graph(fused.affinity).refine, spectral_cuts(vectors, n_clusters, rng, order_free.RESTARTS)))
-            good = runners_up(cuts, qualities(fusion, cuts))
+            good = order_free.best_cuts(fusion, affinity, vectors, n_clusters, rng)
             solution = Solution(good[0], spectral_embedding(vectors, good[0]), fusion.weights, fused.affinity, good)
         self.residuals_: Floats = residuals
         self.n_iter_ = len(residuals)

@@ -1,8 +1,8 @@
-"""JWHMSC on the graph basis, from fused views to an affinity."""
+"""JWHMSC on the graph basis, from fused views to an affinity and its partitions."""
 
 import numpy as np
 
-from manyview._arrays import TINY, Floats, Sparse, to_device, to_numpy, unit_rows
+from manyview._arrays import TINY, Floats, Ints, Sparse, to_device, to_numpy, unit_rows
 from manyview.graph.affinity import rank_graph, symmetric
 from manyview.graph.fusion import FusedGraph, Fusion
 from manyview.graph.hypergraph import hyper_laplacian
@@ -10,10 +10,16 @@ from manyview.graph.neighbours import Neighbours, find_neighbours
 from manyview.inference.encoding import view_shares
 from manyview.models.jwhmsc.admm import Objective, Schedule, solve
 from manyview.models.jwhmsc.graph_basis import GraphBasis
+from manyview.partition.candidates import Candidates
+from manyview.partition.consensus import runners_up
+from manyview.partition.cuts import Graph
+from manyview.partition.quality import qualities
+from manyview.partition.spectral import spectral_cuts
 
 # Only neighbour ranks are read from the result, so it need not be exact.
 SCHEDULE = Schedule(penalty=0.5, tolerance=0.02, max_iter=30)
-RESTARTS = 6  # of k-means; more than AutoCluster's, as there is only this graph to cut
+_RESTARTS = 6  # of k-means; more than AutoCluster's, as there is only this graph to cut
+_COMMUNITY_RUNS = 3
 REFERENCE_SAMPLES = 4000  # the error is a mean over samples, which lambda1 weighs as a sum over this many
 _VIEW_ENERGY = 50.0  # each view's sum of squares in the solver, which balances its two constraints
 
@@ -38,6 +44,16 @@ def learn_affinity(
     mean = np.einsum("vfn,vn->nf", to_numpy(solved.coefficients), view_shares(fusion.weights, present), order="C")
     found = find_neighbours(_profiles(mean, eigenvectors), fused.n_neighbours, device=device)
     return symmetric(rank_graph(found, fused.n_neighbours, n_samples)), solved.residuals
+
+
+def best_cuts(
+    fusion: Fusion, affinity: Sparse, eigenvectors: Floats, n_clusters: int, rng: np.random.Generator
+) -> list[Ints]:
+    """The good partitions of an affinity, best first. Communities keep the classes that eigenvectors can miss."""
+    cuts = spectral_cuts(eigenvectors, n_clusters, rng, _RESTARTS)
+    cuts += Candidates(fusion, rng, affinity).communities(n_clusters, _COMMUNITY_RUNS)
+    cuts = list(map(Graph(fusion.graph(n_clusters).affinity).refine, cuts))
+    return runners_up(cuts, qualities(fusion, cuts))
 
 
 def _roughness(found: Neighbours, eigenvectors: Floats, objective: Objective) -> Floats:
