@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from manyview._arrays import TINY, Floats, Ints, Matrix, row_blocks, row_norms
+from manyview._arrays import TINY, Floats, Ints, Matrix, Sparse, row_blocks, row_norms
 
 _OPERATIONS: dict[str, Callable[..., Matrix]] = {}
 _KEEP_ZEROS: set[str] = set()
@@ -43,9 +43,7 @@ def keep_zeros(steps: Sequence[Step]) -> bool:
 def scale(steps: Sequence[Step], raw: Matrix) -> Matrix:
     """Apply steps to a copy of raw rows. The steps decide whether it is sparse, so that storage changes nothing."""
     if keep_zeros(steps):
-        rows = sparse.csr_array(raw, dtype=np.float64, copy=True)
-        rows.eliminate_zeros()
-        return apply(steps, rows)
+        return apply(steps, sparse_copy(raw))
     if n_sparse := sparse_steps(steps):
         return apply(steps[n_sparse:], scale(steps[:n_sparse], raw).toarray())
     return apply(steps, dense_copy(raw))
@@ -73,6 +71,18 @@ def dense_copy(raw: Matrix) -> Floats:
     if sparse.issparse(raw):
         return np.asarray(raw.astype(np.float64).toarray(order="C"))
     return np.array(raw, dtype=np.float64, order="C")
+
+
+def sparse_copy(raw: Matrix) -> Sparse:
+    if sparse.issparse(raw):
+        rows = sparse.csr_array(raw, dtype=np.float64, copy=True)
+        rows.eliminate_zeros()
+        return rows
+    cells = np.flatnonzero(raw != 0)  # several times as fast as SciPy's own conversion
+    starts = np.searchsorted(cells, np.arange(len(raw) + 1) * raw.shape[1])
+    index = sparse.get_index_dtype(maxval=max(len(cells), raw.shape[1]))
+    columns = (cells % raw.shape[1]).astype(index)
+    return sparse.csr_array((raw.take(cells).astype(np.float64), columns, starts.astype(index)), raw.shape)
 
 
 def _operation(name: str, keeps_zeros: bool = False) -> Callable[[Callable[..., Matrix]], None]:

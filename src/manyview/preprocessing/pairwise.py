@@ -8,7 +8,7 @@ from manyview._memory import require_memory
 from manyview.data.multiview import MultiView
 from manyview.errors import InputError
 from manyview.inference.encoding import find_columns
-from manyview.inference.steps import Step, apply, dense_copy, scale
+from manyview.inference.steps import Step, apply, dense_copy, scale, sparse_copy
 from manyview.preprocessing.pca import DENSE_FROM, principal_axes
 from manyview.preprocessing.scaling import fit_scaling
 
@@ -76,7 +76,7 @@ def pairwise_axes(view: Matrix, columns: Ints, rows: Ints, kind: str, rank: int)
         )
     if kind != "kernel" and (view < 0).sum():
         raise InputError(f"A precomputed {kind} matrix cannot have negative entries.")
-    ordered = view[rows]
+    ordered = (sparse_copy(view) if kind == "graph" and _is_thin(view) else view)[rows]
     steps = fit_scaling(ordered, kind)
     if kind == "graph":
         vectors = _smooth_vectors(apply(steps[:1], ordered[:, columns].astype(np.float32)), rank)
@@ -89,9 +89,13 @@ def pairwise_axes(view: Matrix, columns: Ints, rows: Ints, kind: str, rank: int)
     return steps, axes
 
 
+def _is_thin(links: Matrix) -> bool:
+    return bool((links != 0).sum() <= DENSE_FROM * np.prod(links.shape))
+
+
 def _smooth_vectors(links: Matrix, rank: int) -> Floats:
     """Eigenvectors of the graph, by how much of each a short walk keeps. A row sums them over its links."""
-    if (links != 0).sum() <= DENSE_FROM * links.shape[0] ** 2:
+    if _is_thin(links):
         links = sparse.csr_array(links)
     elif sparse.issparse(links):
         links = links.toarray()
