@@ -20,6 +20,7 @@ from tests.conftest import QUICK, frames, planted
 
 SAMPLES = Path(__file__).parent / "samples"
 FORMAT_1 = json.loads((SAMPLES / "format-1" / "answers.json").read_text())
+FORMAT_2 = json.loads((SAMPLES / "format-2" / "answers.json").read_text())
 MODELS = [
     mv.AutoCluster(view_weights={"rna": 2}),
     mv.JWHMSC(3, singular_weights=(1, 5), random_state=None),
@@ -88,6 +89,21 @@ def test_files_of_format_1_take_plain_arrays(name):
     else:
         assert loaded.assign(new)["cluster"].tolist() == expected[name]["clusters"]
         assert_allclose(loaded.transform(new), expected[name]["embedding"], atol=1e-3)
+
+
+@pytest.mark.parametrize("name", FORMAT_2)
+def test_files_of_format_2_answer_as_they_did(name):
+    case, loaded = FORMAT_2[name], mv.load(SAMPLES / "format-2" / f"{name}.manyview")
+    model, new = getattr(loaded, "model", loaded), {view: pd.DataFrame(**rows) for view, rows in case["new"].items()}
+    data = mv.MultiView(new, **case["options"], like=model)
+    for question, expected in case["answers"].items():
+        if question == "search":
+            found = loaded.search({"a": new["a"]}, top=2)
+        else:
+            found = (
+                pd.DataFrame(model.transform(data)) if question == "embedding" else model.assign(data, int(question))
+            )
+        pd.testing.assert_frame_equal(found, pd.DataFrame(**expected), check_dtype=False, check_names=False, atol=1e-4)
 
 
 def keys(node):
