@@ -1,5 +1,6 @@
 """Both articles' tables on the public sets at hand. Finished runs are kept, so a stopped run resumes."""
 
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -46,13 +47,10 @@ def mvlnet_tables():
     projections = {name: name for name in ("mvlnet", "cca", "dcca", "dccae")} | ABLATIONS
     graphs = {name: name for name in ("spectral", "lrr", "spectralnet", "dimsc", "lmsc", "mvdmf", "swmc", "bmvc")}
     others = {name: name for name in ("cfa", "kcca", "bimodalae", "corrae")}
-    digits, reuters = digit_pairs(0).split()[0], load("Reuters")
-    columns = {
-        "Noisy MNIST, clustering": _compare(digits, projections | graphs, "acc", seeds=1),
-        "Reuters-1200, clustering": _compare(reuters, projections | graphs, "acc", seeds=1),
-        "Reuters-1200, recognition": _compare(reuters, projections | graphs, "acc", seeds=1, task="recognition"),
-        "wikiData, retrieval": _compare(load("wikiData"), projections | others, "map", seeds=1, task="retrieval"),
-    }
+    columns = {"Noisy MNIST, clustering": _compare(digit_pairs(0).split()[0], projections | graphs, "acc", seeds=1)}
+    for name, task in product(("Caltech20r", "Caltech7r", "Reuters", "Reuters600"), ("clustering", "recognition")):
+        columns[f"{name}, {task}"] = _compare(load(name), projections | graphs, "acc", seeds=1, task=task)
+    columns["wikiData, retrieval"] = _compare(load("wikiData"), projections | others, "map", seeds=1, task="retrieval")
     show("ACC and MAP", pd.DataFrame(columns).loc[list(projections | graphs | others)])
 
 

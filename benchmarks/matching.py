@@ -25,10 +25,13 @@ def multi30k(**encode):
     return data
 
 
+def stamps_folder():
+    """Tux Paint's pictures and their captions: the folder `stamps` of the data folder, or the one in STAMPS."""
+    return Path(os.environ.get("STAMPS", Path(os.environ["MANYVIEW_DATA"], "stamps")))
+
+
 def stamps():
-    """Tux Paint's pictures and their captions, from the folder `stamps` of the data folder or in STAMPS."""
-    folder = Path(os.environ.get("STAMPS", Path(os.environ["MANYVIEW_DATA"], "stamps")))
-    files = [file for file in sorted(folder.rglob("*.png")) if file.with_suffix(".txt").exists()]
+    files = [file for file in sorted(stamps_folder().rglob("*.png")) if file.with_suffix(".txt").exists()]
     captions = [file.with_suffix(".txt").read_text().splitlines()[0] for file in files]
     table = pd.DataFrame({"picture": list(map(str, files)), "caption": captions}).drop_duplicates("caption")
     return mv.MultiView(table, encode={"caption": "auto", "picture": "auto"})

@@ -12,7 +12,6 @@ from benchmarks.common import main, score, show, timed
 
 INPUTS = {
     "Noisy MNIST, 70,000": lambda: large_data.noisy_digits(70_000),
-    "digits, 100,000": lambda: large_data.noisy_digits(100_000),
     "digits, 1,000,000": lambda: large_data.noisy_digits(1_000_000),
     "sparse, 100,000 x 50,000": large_data.sparse_topics,
     "200 unequal clusters, 100,000": large_data.unequal_clusters,
