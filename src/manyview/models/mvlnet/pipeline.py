@@ -149,7 +149,9 @@ class Pipeline:
             return network, stages.train_alternating(
                 trainer, network, inputs, metric, modules.cross_view_weight, recipe
             )
-        schedule = self._schedule(len(inputs), 1 - _SELF_TRAINING_SHARE * self.self_training)
+        # Where each view has its own partners, only half of a batch aligns the views, so it takes twice the steps.
+        share = (1 - _SELF_TRAINING_SHARE * self.self_training) * min(len(partners), 2)
+        schedule = self._schedule(len(inputs), share)
         return network, stages.train_on_pairs(
             trainer, "embedding", network, inputs, partners, modules.cross_view_weight, schedule
         )
