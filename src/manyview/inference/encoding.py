@@ -89,9 +89,8 @@ class ViewEncoder:
         if isinstance(places, slice) or places.min() >= 0:
             return rows if isinstance(places, slice) else rows[:, places]
         if sparse.issparse(rows):
-            picked = sparse.hstack([rows, sparse.csr_array((rows.shape[0], 1), dtype=rows.dtype)], format="csr")[
-                :, places
-            ]
+            zeros = sparse.csr_array((rows.shape[0], 1), dtype=rows.dtype)  # the last column, which -1 picks
+            picked = sparse.hstack([rows, zeros], format="csr")[:, places]
         else:
             picked = np.where(places >= 0, rows[:, places], 0)
         if sparse_steps(self.steps) or not (absent := self.absent_columns(places)):

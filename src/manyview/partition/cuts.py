@@ -89,9 +89,8 @@ class Graph:
             if pull:
                 gains[np.arange(len(rows)), pull[0][rows]] += pull[1]
             rows, moved = rows[doubtful], labels.copy()
-            moved[rows] = (gains[doubtful] - (_SIZE_PENALTY * volumes / volumes.sum()).astype(np.float32)).argmax(
-                axis=1
-            )
+            penalties = (_SIZE_PENALTY * volumes / volumes.sum()).astype(np.float32)
+            moved[rows] = (gains[doubtful] - penalties).argmax(axis=1)
             if np.array_equal(moved, labels) or not np.bincount(moved, minlength=len(volumes)).all():
                 break
             labels = moved

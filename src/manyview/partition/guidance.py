@@ -59,11 +59,8 @@ def with_uncovered(labels: Ints, unguided: Ints, graph: Graph, rows: Ints, n_mor
 
     A cluster may have no label by chance. It stands out as far as that is unlikely for its size, and it lies apart.
     """
-    n_classes, sizes, n_known = (
-        count(labels[rows]),
-        np.bincount(unguided),
-        np.bincount(unguided[rows], minlength=count(unguided)),
-    )
+    n_classes, sizes = count(labels[rows]), np.bincount(unguided)
+    n_known = np.bincount(unguided[rows], minlength=len(sizes))
     classes = contingency(unguided, labels).argmax(axis=1)
     covered = np.bincount(labels[n_known[unguided] > 0], minlength=n_classes)[classes]
     by_chance = (covered / (covered + sizes)) ** np.bincount(labels[rows])[classes]
@@ -71,9 +68,8 @@ def with_uncovered(labels: Ints, unguided: Ints, graph: Graph, rows: Ints, n_mor
     between = np.pad(graph.between(marked), (0, n_classes + len(sizes) - count(marked)))[n_classes:]
     ties = between[np.arange(len(sizes)), classes] / (between.sum(axis=1) + TINY)
     doubt = np.where(n_known > 0, np.inf, by_chance * ties)
-    chosen = np.argsort(doubt, kind="stable")[
-        : np.sum(doubt < _APART) if n_more is None else min(n_more, np.sum(n_known == 0))
-    ]
+    n_kept = np.sum(doubt < _APART) if n_more is None else min(n_more, np.sum(n_known == 0))
+    chosen = np.argsort(doubt, kind="stable")[:n_kept]
     numbers = np.full(len(sizes), -1)
     numbers[chosen] = n_classes + np.arange(len(chosen))
     return np.where(numbers[unguided] >= 0, numbers[unguided], labels)

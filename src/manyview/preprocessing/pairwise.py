@@ -33,7 +33,7 @@ def own_columns(data: MultiView, name: str) -> Ints:
 
 
 def pairwise_kind(data: MultiView, name: str) -> str | None:
-    """ "graph", "kernel" or "distance" if the view relates the samples to each other, and else None.
+    """If the view relates the samples to each other, how: "graph", "kernel" or "distance".
 
     The evidence is that it is square and that links are returned, which a table of features shows by chance alone.
     """

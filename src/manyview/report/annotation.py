@@ -35,9 +35,8 @@ def annotate(cells: Any, model: Any, data: MultiView | None = None, *, key: str 
         raise InputError("The model was fitted on none of these cells. Use `assign` for new ones.")
     copy = _in_memory(cells)
     rows = ids.get_indexer(copy.obs_names)
-    copy.obs = copy.obs.drop(
-        columns=copy.obs.filter(regex=rf"^{re.escape(key)}_\d+$").columns
-    )  # an earlier run's levels
+    earlier_levels = copy.obs.filter(regex=rf"^{re.escape(key)}_\d+$").columns
+    copy.obs = copy.obs.drop(columns=earlier_levels)
     levels = {f"{key}_{count}": labels.to_numpy() for count, labels in model.levels_.items()}
     for name, labels in ({key: model.labels_} | levels).items():
         categories = pd.Index(map(str, range(labels.max() + 1)))

@@ -44,10 +44,8 @@ def covariate_table(metadata: pd.DataFrame, labels: Ints, survival: Survival | N
 def _association(column: "pd.Series[Any]", labels: Ints) -> tuple[str, float, pd.DataFrame] | None:
     known = column.notna().to_numpy()
     column, labels = column[known], labels[known]
-    if (
-        len(np.unique(labels)) < 2
-        or (n_values := column.astype(str).nunique() if column.dtype == object else column.nunique()) < 2
-    ):
+    n_values = (column.astype(str) if column.dtype == object else column).nunique()
+    if len(np.unique(labels)) < 2 or n_values < 2:
         return None
     numbers = pd.to_numeric(column.astype(object), errors="coerce")
     if n_values > _MOST_CODES and numbers.notna().all() and column.dtype != "category":
@@ -62,11 +60,8 @@ def _association(column: "pd.Series[Any]", labels: Ints) -> tuple[str, float, pd
     if result.expected_freq.min() >= _LEAST_EXPECTED or result.statistic > 10 * result.dof + 100:  # or beyond doubt
         return "chi-squared", float(result.pvalue), table
     method = stats.MonteCarloMethod(n_resamples=_SHUFFLES, batch=500, rng=np.random.default_rng(0))
-    return (
-        "chi-squared, by shuffling",
-        float(stats.chi2_contingency(table, correction=False, method=method).pvalue),
-        table,
-    )
+    shuffled = stats.chi2_contingency(table, correction=False, method=method)
+    return "chi-squared, by shuffling", float(shuffled.pvalue), table
 
 
 def survival_analysis(metadata: pd.DataFrame, time: str, event: str, labels: Ints) -> Survival:

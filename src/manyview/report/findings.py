@@ -100,9 +100,8 @@ class Findings:
     def confusion_at(self, level: int) -> pd.DataFrame | None:
         codes = self._classes
         sizes = np.bincount(codes + 1)[1:]
-        if not len(
-            largest := np.sort(np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _MOST_CLASSES)])
-        ):
+        largest = np.sort(np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _MOST_CLASSES)])
+        if not len(largest):
             return None
         kept = np.isin(codes, largest)
         cells = np.searchsorted(largest, codes[kept]) * level + self._clusters(level)[kept]
