@@ -198,10 +198,9 @@ for path in pathlib.Path().iterdir():
 
 
 def save_objects(path, variables, version="v7"):
-    with pd.option_context("future.infer_string", False):
-        from matio import save_to_mat
+    from matio import save_to_mat
 
-        save_to_mat(str(path), variables, version=version)
+    save_to_mat(str(path), variables, version=version)
 
 
 @pytest.mark.parametrize("version", ["v7", "v7.3"])
@@ -242,7 +241,8 @@ def test_r_lists_of_data_frames_and_matrices(tmp_path, suffix):
     write(path, {"X": [A, B], "y": pd.Categorical(np.array(list("abc"))[Y])})
     assert_same(mv.read(path))
     rna, protein = frames([A, B]).values()
-    write(path, {"rna": rna, "protein": protein[::-1].T, "class": Y.astype(np.int32)})
+    rna, protein = (one.set_axis(one.index.astype(object)) for one in (rna, protein[::-1].T))  # as rdata writes them
+    write(path, {"rna": rna, "protein": protein, "class": Y.astype(np.int32)})
     assert_same(mv.read(path))
 
 

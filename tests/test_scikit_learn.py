@@ -18,7 +18,9 @@ from tests.conftest import QUICK, accuracy, frames, planted
 
 OWN_WORDS = "the input is refused, but in a message that names the view, not in scikit-learn's words"
 EXTENSION = "embedding_ comes from the graph, and transform from an extension that only approximates it"
+ROUNDING = "BLAS rounds a float32 row by its place in the matrix; the test below allows for that"
 EXPECTED_FAILURES = {
+    "check_methods_sample_order_invariance": ROUNDING,
     "check_complex_data": OWN_WORDS,
     "check_estimators_empty_data_messages": OWN_WORDS,
     "check_fit2d_predict1d": OWN_WORDS,
@@ -30,15 +32,27 @@ EXPECTED_FAILURES = {
 TINY_RECIPE = mv.Recipe(embedding_widths=(16,), embedding_schedule=mv.Schedule(3, 10, learning_rate=0.02))
 
 
-@pytest.mark.parametrize(
+each_model = pytest.mark.parametrize(
     "model",
     [mv.AutoCluster(), mv.JWHMSC(), mv.MvLNet(recipe=TINY_RECIPE), mv.baselines.Spectral()],
     ids=lambda model: type(model).__name__,
 )
+
+
+@each_model
 def test_scikit_learns_own_checks(model):
     results = check_estimator(model, expected_failed_checks=EXPECTED_FAILURES, on_fail=None, on_skip=None)
     assert {one["check_name"]: one["exception"] for one in results if one["status"] == "failed"} == {}
     assert sum(one["status"] == "passed" for one in results) > 30
+
+
+@each_model
+def test_the_order_of_new_samples_changes_nothing_but_rounding(model):
+    rng = np.random.default_rng(0)
+    rows, order = 3 * rng.random((20, 3)), rng.permutation(20)
+    model = clone(model).set_params(n_clusters=2).fit(rows)
+    np.testing.assert_array_equal(model.predict(rows[order]), model.predict(rows)[order])
+    np.testing.assert_allclose(model.transform(rows[order]), model.transform(rows)[order], atol=1e-5)
 
 
 def test_model_selection_splits_a_multiview_and_needs_no_labels():

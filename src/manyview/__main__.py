@@ -19,7 +19,7 @@ def main() -> None:
         from manyview.cli import commands
 
         commands(prog_name="manyview")
-    except (KeyboardInterrupt, Exception):  # a library that is interrupted as it loads may raise anything
+    except KeyboardInterrupt, Exception:  # a library that is interrupted as it loads may raise anything
         if not stopped:
             raise
         sys.exit("Aborted!")

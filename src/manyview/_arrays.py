@@ -1,17 +1,17 @@
 """Array types, and the few operations that NumPy arrays and PyTorch tensors share."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from array_api_compat import array_namespace
 from numpy.typing import NDArray
 
-Array: TypeAlias = Any  # a NumPy array or a tensor on any device
-Sparse: TypeAlias = Any  # a SciPy CSR array
-Matrix: TypeAlias = Any  # a two-dimensional NumPy array or a CSR array
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Ints: TypeAlias = NDArray[np.integer[Any]]
-Bools: TypeAlias = NDArray[np.bool_]
+type Array = Any  # a NumPy array or a tensor on any device
+type Sparse = Any  # a SciPy CSR array
+type Matrix = Any  # a two-dimensional NumPy array or a CSR array
+type Floats = NDArray[np.floating[Any]]
+type Ints = NDArray[np.integer[Any]]
+type Bools = NDArray[np.bool_]
 
 TINY = 1e-12  # guards divisions; its square is still a normal float32
 _BLOCK_ENTRIES = 2**20  # a few megabytes, so that a block stays in the processor's cache

@@ -2,12 +2,9 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
-def track(items: Sequence[Item], description: str) -> Iterable[Item]:
+def track[Item](items: Sequence[Item], description: str) -> Iterable[Item]:
     if len(items) < 2 or not (sys.stderr.isatty() or "ipykernel" in sys.modules):
         return items
     from rich import console, progress

@@ -5,12 +5,9 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _in_use = threading.Lock()
 
@@ -26,7 +23,7 @@ def _unseen_threads() -> int:
     return max(int(limit), 1) if limit.isdecimal() else os.cpu_count() or 1
 
 
-def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def thread_map[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Map on as many threads as BLAS is allowed, and share BLAS's threads out among them.
 
     Sorting, sparse products and element-wise work use one core each, which would leave the rest idle.

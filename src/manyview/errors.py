@@ -27,7 +27,7 @@ def blaming(place: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{place}: {error}") from error
-    except (ImportError, MemoryError):
+    except ImportError, MemoryError:
         raise
     except Exception as error:  # each library has exceptions of its own
         reason = str(error).strip().partition("\n")[0][:200] or type(error).__name__

@@ -24,7 +24,7 @@ class _Autoencoders(MultiViewClusterer):
     epochs: int = 10
 
     @abstractmethod
-    def _loss(self, trainer: "Trainer", batch: "Inputs", codes: "Tensor", decoder: "Perceptron") -> "Tensor": ...
+    def _loss(self, trainer: Trainer, batch: Inputs, codes: Tensor, decoder: Perceptron) -> Tensor: ...
 
     def _solve(self, problem: Problem) -> Solution:
         from manyview.models.mvlnet.training import training_mode
@@ -44,7 +44,7 @@ class _Autoencoders(MultiViewClusterer):
         inputs = make_inputs(trainer.device, steps, problem.pool, problem.fusion.plain_weights, Recipe.noise)
         encoder, decoder = autoencoder_pair(trainer, inputs, self.widths)
 
-        def batch_loss() -> "Tensor":
+        def batch_loss() -> Tensor:
             batch = inputs.take(trainer.batch(len(inputs), schedule.batch_size))
             return self._loss(trainer, batch, encoder(trainer.jitter(batch.rows, batch.noise)), decoder)
 
@@ -54,7 +54,7 @@ class _Autoencoders(MultiViewClusterer):
         return network_steps(steps, [encoder.then(centres, torch.eye(self.widths[-1], device=trainer.device))])
 
 
-def _reconstruction(rebuilt: "Tensor", batch: "Inputs") -> "Tensor":
+def _reconstruction(rebuilt: Tensor, batch: Inputs) -> Tensor:
     return ((rebuilt - batch.rows).square().sum(dim=2) * batch.present).sum(dim=0).mean()
 
 
@@ -65,7 +65,7 @@ class BimodalAE(_Autoencoders):
     The code is made from all views or from a single one, with equal chances.
     """
 
-    def _loss(self, trainer: "Trainer", batch: "Inputs", codes: "Tensor", decoder: "Perceptron") -> "Tensor":
+    def _loss(self, trainer: Trainer, batch: Inputs, codes: Tensor, decoder: Perceptron) -> Tensor:
         n_views = len(codes)
         chosen = trainer.draw(n_views + 1, len(batch))
         used = batch.present * ((chosen == n_views) | (chosen == chosen.new_tensor(range(n_views))[:, None]))
@@ -79,7 +79,7 @@ class CorrAE(_Autoencoders):
 
     alpha: float = 0.8
 
-    def _loss(self, trainer: "Trainer", batch: "Inputs", codes: "Tensor", decoder: "Perceptron") -> "Tensor":
+    def _loss(self, trainer: Trainer, batch: Inputs, codes: Tensor, decoder: Perceptron) -> Tensor:
         from manyview.models.mvlnet.losses import cross_view_loss
 
         # Codes of a fixed length stand in for the original's bounded units; free ones would just shrink.

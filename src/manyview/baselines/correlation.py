@@ -118,7 +118,7 @@ class DCCA(_Correlation):
         with training_mode():
             encoders = self._train(views, width, rng)
         networks = [layer_steps([(layer.weight.T, layer.bias) for layer in encoder[::2]]) for encoder in encoders]
-        variates = _linear(list(map(apply, networks, views)), width, 1e-4)
+        variates = _linear(list(map(apply, networks, views, strict=True)), width, 1e-4)
         return [network + last for network, last in zip(networks, variates, strict=True)]
 
     def _train(self, views: list[Floats], width: int, rng: np.random.Generator) -> Any:

@@ -112,7 +112,7 @@ class SwMC(Baseline):
         loop = RankLoop(sum(graphs), n_clusters, rng)
         for _ in range(50):
             mean = sum(graph * weight for graph, weight in zip(graphs, weights / weights.sum(), strict=True))
-            learned = loop.run(mean, 0.5 / weights.sum(), 50)
+            learned = loop.run(mean, 0.5 / float(weights.sum()), 50)
             distances = np.array([_distance(learned, graph) for graph in graphs])
             weights = 0.5 / distances
             if self._settled(distances.sum(), 1e-4):

@@ -52,10 +52,8 @@ class LRR(Baseline):
         sizes = np.sqrt(squares)[:, None]
         data, everyone = sizes * basis.T, np.ones((1, len(basis)))
         coefficients, errors, data_dual, copy_dual = (np.zeros_like(data) for _ in range(4))
-        penalty, error_weight = (
-            1e-2,
-            6 / squares[:n_clusters].mean() if self.error_weight is None else self.error_weight,
-        )
+        error_weight = 6 / float(squares[:n_clusters].mean()) if self.error_weight is None else self.error_weight
+        penalty = 1e-2
         for _ in range(200):
             copy = _shrink(coefficients + copy_dual / penalty, 1 / penalty)
             coefficients = (sizes * (data - errors + data_dual / penalty) + copy - copy_dual / penalty) / (sizes**2 + 1)
@@ -64,7 +62,7 @@ class LRR(Baseline):
             data_dual += penalty * (misfit - errors)
             copy_dual += penalty * (coefficients - copy)
             penalty *= 1.2
-            self.history_.append(max(np.abs(misfit - errors).max(), np.abs(coefficients - copy).max()))
+            self.history_.append(float(max(np.abs(misfit - errors).max(), np.abs(coefficients - copy).max())))
             if self.history_[-1] < 1e-6:
                 break
         return Solution(*_cluster_coefficients([(basis, coefficients)], n_clusters, rng), weights)
@@ -109,7 +107,7 @@ class DiMSC(Baseline):
                 np.sum((factor - basis) ** 2 * squares) + np.sum(factor * penalty(v, factor, self.diversity / 2))
                 for v, (factor, (basis, squares)) in enumerate(zip(factors, bases, strict=True))
             )
-            if self._settled(sum(costs), 1e-6):
+            if self._settled(sum(map(float, costs)), 1e-6):
                 break
         pairs = [(basis, weight * factor.T) for (basis, _), factor, weight in zip(bases, factors, weights, strict=True)]
         return Solution(*_cluster_coefficients(pairs, n_clusters, rng), weights)
@@ -140,7 +138,7 @@ class LMSC(Baseline):
 
             def apply(rows: Floats, basis: Floats = basis, right: Floats = right) -> Floats:
                 rest = rows - right @ (basis.T @ rows)
-                return rows + rest - basis @ (right.T @ rest)
+                return np.asarray(rows + rest - basis @ (right.T @ rest))
 
             latent = conjugate_gradients(
                 apply, wanted[0] @ projection + wanted[1] - basis @ (right.T @ wanted[1]), latent, 5

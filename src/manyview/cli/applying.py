@@ -26,7 +26,7 @@ def _model(loaded: Any) -> Any:
     return getattr(loaded, "model", loaded)  # a search index holds one
 
 
-def _filled(model: Any, data: "mv.MultiView") -> dict[str, Any]:
+def _filled(model: Any, data: mv.MultiView) -> dict[str, Any]:
     absent = sum(map(len, model.absent_columns(data).values()))
     return {"cells_filled": sum(data.n_gaps.values()), "absent_columns_filled": absent, "notes": data.notes}
 

@@ -29,7 +29,7 @@ _REPORT_FILES = {
 }
 
 
-def _timed_fit(model: Any, data: "mv.MultiView") -> float:
+def _timed_fit(model: Any, data: mv.MultiView) -> float:
     start = time.perf_counter()
     model.fit(data)
     return time.perf_counter() - start
@@ -48,7 +48,7 @@ def _check_folder(folder: Path, report: bool, inputs: list[Path]) -> None:
         check_output(folder / name, signature, inputs)
 
 
-def _contents(report: "mv.Report", summary: dict[str, Any], whole: bool) -> dict[str, bytes]:
+def _contents(report: mv.Report, summary: dict[str, Any], whole: bool) -> dict[str, bytes]:
     from manyview.io.results import csv_bytes
     from manyview.io.runs import labels_table
 
@@ -68,7 +68,7 @@ def _contents(report: "mv.Report", summary: dict[str, Any], whole: bool) -> dict
 
 
 def _cluster(
-    data: "mv.MultiView", model: Any, folder: Path, whole: bool, as_json: bool,
+    data: mv.MultiView, model: Any, folder: Path, whole: bool, as_json: bool,
     annotated: tuple[Path, Path] | None = None, survival: tuple[str, str] | None = None,
 ) -> None:  # fmt: skip
     if not hasattr(model, "predict"):

@@ -31,7 +31,7 @@ def literal(text: str) -> Any:
     """A number, None, True or a list if the text spells one, and else the text."""
     try:
         return ast.literal_eval({"true": "True", "false": "False"}.get(text, text))
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return text
 
 
@@ -172,7 +172,7 @@ class Source:
 
         return file_and_column(self.options["labels"])[0]
 
-    def read(self, model: Any = None) -> "mv.MultiView":
+    def read(self, model: Any = None) -> mv.MultiView:
         return mv.read(self._named, **self.options, like=model)
 
 

@@ -80,7 +80,7 @@ def _embed(trial: Trial, model: Any, data: MultiView) -> dict[str, Any]:
     train, test = train.labelled(), test.labelled()
     if trial.task == "recognition":
         points = (np.hstack(foreign.embed(part)) if foreign else model.model_.transform(part) for part in (train, test))
-        return recognition(*map(Labelled, points, (train.labels, test.labels))) | seconds
+        return recognition(*map(Labelled, points, (train.labels, test.labels), strict=True)) | seconds
     test = test.take(np.all(list(test.present.values()), axis=0))
     outputs = (
         {str(at): Labelled(points, test.labels) for at, points in enumerate(foreign.embed(test))}

@@ -14,7 +14,7 @@ from manyview.data.validation import CheckedView
 from manyview.errors import InputError, some
 
 
-def align(views: list[CheckedView], how: Matching, notes: list[str]) -> tuple[list[CheckedView], "Ids | None"]:
+def align(views: list[CheckedView], how: Matching, notes: list[str]) -> tuple[list[CheckedView], Ids | None]:
     """Match rows by id where views have ids, else by position. Ids keep the order they first appear in."""
     named = [(view, view.ids) for view in views if view.ids is not None]
     if all(is_row_numbers(ids) for _, ids in named) or all(ids.equals(named[0][1]) for _, ids in named):
@@ -31,7 +31,7 @@ def align(views: list[CheckedView], how: Matching, notes: list[str]) -> tuple[li
     return [_reindex(view, spelled[view.name], union) for view in views], union
 
 
-def align_labels(labels: "pd.Series[Any]", ids: Ids, has_ids: bool, how: Matching) -> NDArray[Any]:
+def align_labels(labels: pd.Series[Any], ids: Ids, has_ids: bool, how: Matching) -> NDArray[Any]:
     """One label per id, or a gap. Samples without ids are numbered from 0, and their labels from 0 or 1."""
     labels = labels.astype(object)
     if not has_ids and len(labels) == len(ids) and labels.index.isin(ids + 1).all():
@@ -84,9 +84,10 @@ def _spelled_alike(named: list[tuple[CheckedView, Ids]], how: Matching, notes: l
 def _respelled(name: str, ids: Ids, known: Ids, places: Ints, notes: list[str]) -> Ids:
     if not len(changed := np.flatnonzero((places >= 0) & (known[places].to_numpy() != ids.to_numpy()))):
         return ids
-    example = f"{str(ids[changed[0]])!r} with {str(known[places[changed[0]]])!r}"
+    example = f"{str(ids[int(changed[0])])!r} with {str(known[int(places[changed[0]])])!r}"
     notes.append(f"{name}: matched {len(changed):,} ids that are spelled differently, such as {example}.")
-    return pd.Index(np.where(places >= 0, known[places].astype(object), ids.astype(object)))
+    respelled: Ids = pd.Index(np.where(places >= 0, known[places].astype(object), ids.astype(object)))
+    return respelled
 
 
 def _reindex(view: CheckedView, ids: Ids, union: Ids) -> CheckedView:

@@ -35,7 +35,7 @@ class Column:
     day_first: bool | None = None
 
 
-def read_column(cells: "pd.Series[Any]", known: Column | None = None) -> Column:
+def read_column(cells: pd.Series[Any], known: Column | None = None) -> Column:
     """`known` says that a model has this column as numbers or dates, and how they were written."""
     if cells.dtype.kind in "biuf":
         return Column("numbers", cells.to_numpy(float, na_value=np.nan))
@@ -68,7 +68,7 @@ def read_column(cells: "pd.Series[Any]", known: Column | None = None) -> Column:
     return found
 
 
-def _as_numbers(words: "pd.Series[Any]", counts: Any) -> tuple[Column, Any]:
+def _as_numbers(words: pd.Series[Any], counts: Any) -> tuple[Column, Any]:
     if _share(words, counts, _UNIT) > 0.5 and (parts := words.str.extract(_UNIT))[1].nunique() == 1:
         words = parts[0].fillna(words)
     cells = pa.array(words, pa.string(), from_pandas=True)
@@ -85,7 +85,7 @@ def words_among_numbers(counts: Any, n_cells: int, n_numbers: int) -> Literal["g
     return "stray" if share < _STRAY_SHARE or (share <= 0.5 and len(counts) <= _STRAY_WORDS) else "text"
 
 
-def kind_of_words(words: "pd.Series[Any]", counts: Any, n_rows: int) -> Kind:
+def kind_of_words(words: pd.Series[Any], counts: Any, n_rows: int) -> Kind:
     """From the distinct cells, and how often each occurs."""
     if _share(words, counts, IMAGE_FILE) > 0.5:
         return "pictures"
@@ -101,7 +101,7 @@ def are_sentences(words: Any) -> bool:
     return sum(len(_UNSPACED.findall(cell)) for cell in probed) >= _SENTENCE * max(len(probed), 1)
 
 
-def _share(words: "pd.Series[Any]", counts: Any, pattern: re.Pattern[str]) -> float:
+def _share(words: pd.Series[Any], counts: Any, pattern: re.Pattern[str]) -> float:
     step = 1 + len(words) // _PROBED
     fits = words[::step].str.fullmatch(pattern, na=False).to_numpy(bool)
     return float(counts[::step][fits].sum() / max(counts[::step].sum(), 1))

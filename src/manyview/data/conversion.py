@@ -15,7 +15,7 @@ ASSAYS = {
 }
 
 
-def feature_types(cells: Any) -> "pd.Series[str]":
+def feature_types(cells: Any) -> pd.Series[str]:
     """Of an AnnData's columns, under the names that their views get. Empty if it has none."""
     types: pd.Series[str] = cells.var.get("feature_types", pd.Series()).astype(str).replace(ASSAYS)
     return types

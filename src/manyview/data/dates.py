@@ -18,7 +18,7 @@ DATE = re.compile(
 )
 
 
-def is_day_first(words: "pd.Series[str]", known: bool | None) -> bool | None:
+def is_day_first(words: pd.Series[str], known: bool | None) -> bool | None:
     """None if the dates have no such order. `known` is what a model's training data showed."""
     fields = words.str.extract(f"^{_BY_NUMBERS}$").astype(float)
     day_first, month_first = (fields > 12).any()
@@ -33,7 +33,7 @@ def is_day_first(words: "pd.Series[str]", known: bool | None) -> bool | None:
     return known
 
 
-def to_days(cells: "pd.Series[Any]", day_first: bool | None = None) -> Floats:
+def to_days(cells: pd.Series[Any], day_first: bool | None = None) -> Floats:
     """Days since 1970, or NaN."""
     if cells.dtype.kind == "M":
         moments = pd.to_datetime(cells, utc=True)

@@ -105,7 +105,7 @@ def _measurements(
     return view, expansion
 
 
-def _indicators(cells: "pd.Series[Any]", known: dict[str, list[str]]) -> tuple[Any, list[str]]:
+def _indicators(cells: pd.Series[Any], known: dict[str, list[str]]) -> tuple[Any, list[str]]:
     """A model's `known` categories come first, so that a row is read alike whatever rows come with it."""
     # pandas reads a column of whole numbers as floats once it has a gap.
     words = cells.astype(object).map(lambda cell: str(cell).strip().removesuffix(".0"), na_action="ignore")
@@ -121,11 +121,11 @@ def _indicators(cells: "pd.Series[Any]", known: dict[str, list[str]]) -> tuple[A
     return sparse.csr_array((values, places), (len(cells), len(names))), names
 
 
-def _rows_of(name: str, table: "pd.DataFrame | pd.Series[Any]") -> CheckedView:
+def _rows_of(name: str, table: pd.DataFrame | pd.Series[Any]) -> CheckedView:
     return check_view(name, pd.DataFrame({0: 0}, index=table.index))
 
 
-def _embedded(cells: "pd.Series[Any]", encoder: Pretrained, notes: list[str]) -> tuple[CheckedView, Pretrained]:
+def _embedded(cells: pd.Series[Any], encoder: Pretrained, notes: list[str]) -> tuple[CheckedView, Pretrained]:
     view, present = _rows_of(str(cells.name), cells), cells.notna().to_numpy()
     points, encoder, unreadable = encoder.embed(list(map(str, cells[present])))
     if unreadable:
@@ -136,7 +136,7 @@ def _embedded(cells: "pd.Series[Any]", encoder: Pretrained, notes: list[str]) ->
     return replace(view, values=values, columns=None, present=~np.isnan(values[:, 0])), encoder
 
 
-def count_words(cells: "pd.Series[Any]") -> tuple[Any, "pd.Index[Any]"]:
+def count_words(cells: pd.Series[Any]) -> tuple[Any, pd.Index[Any]]:
     documents = cells.astype(object).fillna("").astype(str).str.normalize("NFC")
     words = [_WORD.findall(document.lower()) for document in documents]
     columns, vocabulary = pd.factorize(np.array(list(chain.from_iterable(words)), dtype=object), sort=True)
@@ -147,6 +147,6 @@ def count_words(cells: "pd.Series[Any]") -> tuple[Any, "pd.Index[Any]"]:
     return counts, names
 
 
-def _word_counts(cells: "pd.Series[Any]") -> CheckedView:
+def _word_counts(cells: pd.Series[Any]) -> CheckedView:
     counts, names = count_words(cells)
     return replace(_rows_of(str(cells.name), cells), values=counts, columns=names, present=cells.notna().to_numpy())

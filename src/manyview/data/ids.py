@@ -1,6 +1,6 @@
 """Match sample ids that programs and people have spelled in different ways."""
 
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -8,9 +8,9 @@ import pandas as pd
 from manyview._arrays import Floats, Ints
 from manyview.errors import InputError
 
-Ids: TypeAlias = "pd.Index[Any]"
-Rules: TypeAlias = tuple[tuple[str, str], ...]  # patterns and their replacements
-Matching: TypeAlias = Literal["exact", "spelling", "prefix"]
+type Ids = pd.Index[Any]
+type Rules = tuple[tuple[str, str], ...]  # patterns and their replacements
+type Matching = Literal["exact", "spelling", "prefix"]
 
 # What is left of an id in lower case after these replacements is the same however it was spelled.
 _R_PREFIX = (r"^x([^\pL])", r"\1")  # R puts an X before a name that starts with no letter
@@ -65,7 +65,7 @@ def refuse_near_misses(places: Ints, ids: Ids, known: Ids, owner: str) -> None:
     ):
         if len(near := np.flatnonzero(found != places)) >= least:
             raise InputError(
-                f"{owner} has {str(ids[near[0]])!r} where the other data has {str(known[found[near[0]]])!r}. "
+                f"{owner} has {str(ids[int(near[0])])!r} where the other data has {str(known[int(found[near[0]])])!r}. "
                 f"{advice}; if they are different samples, use --match-ids exact."
             )
 

@@ -40,7 +40,7 @@ class Expansion:
     def made(self, column: str) -> bool:
         return self.scaling == "tfidf" or column.startswith(tuple(f"{name}=" for name in self.categorical))
 
-    def owners(self, columns: "pd.Index[Any]") -> Ints:
+    def owners(self, columns: pd.Index[Any]) -> Ints:
         """For each column, which of the categorical ones it was made from, or -1."""
         owners = np.full(len(columns), -1)
         for at, name in enumerate(self.categorical):
@@ -60,7 +60,7 @@ class Wishes:
     by_position: bool = False  # the model has a view without column names
 
     @classmethod
-    def of(cls, text: Sequence[str], categorical: Sequence[str], encode: Mapping[str, str], model: Any) -> "Wishes":
+    def of(cls, text: Sequence[str], categorical: Sequence[str], encode: Mapping[str, str], model: Any) -> Wishes:
         text, categorical = ([names] if isinstance(names, str) else list(names) for names in (text, categorical))
         wishes = cls(text, categorical, {name: Pretrained(str(source)) for name, source in encode.items()})
         if model is None:
@@ -106,7 +106,7 @@ def read_columns(name: str, table: pd.DataFrame, wishes: Wishes) -> tuple[dict[i
     return columns, problems
 
 
-def _read(cells: "pd.Series[Any]", wishes: Wishes) -> Column:
+def _read(cells: pd.Series[Any], wishes: Wishes) -> Column:
     if cells.name in wishes.categorical:
         return Column("categories")
     if cells.name in wishes.encoders:

@@ -6,7 +6,7 @@ from numbers import Number
 from os import PathLike
 from os.path import isdir
 from pathlib import Path
-from typing import Any, TypeAlias, get_args
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ from manyview.data.pictures import list_pictures
 from manyview.data.validation import check_view
 from manyview.errors import InputError, some
 
-Views: TypeAlias = "MultiView | Mapping[str, Any] | Sequence[Any] | pd.DataFrame | NDArray[Any]"
+type Views = MultiView | Mapping[str, Any] | Sequence[Any] | pd.DataFrame | NDArray[Any]
 
 
 class MultiView:
@@ -93,8 +93,8 @@ class MultiView:
         match_ids: Matching = "spelling",
         like: Any = None,
     ):
-        if match_ids not in get_args(Matching):
-            raise InputError(f"match_ids is one of {some(get_args(Matching))}, not {match_ids!r}.")
+        if match_ids not in (ways := get_args(Matching.__value__)):
+            raise InputError(f"match_ids is one of {some(ways)}, not {match_ids!r}.")
         self._match_ids = match_ids
         given = {name: view for name, view in named_views(views).items() if view is not None}
         expanded = expand_views(given, Wishes.of(text, categorical, encode or {}, like))
@@ -128,7 +128,7 @@ class MultiView:
         if batch is not None:
             self.batch = self.with_batch(batch).batch
 
-    def with_metadata(self, table: pd.DataFrame) -> "MultiView":
+    def with_metadata(self, table: pd.DataFrame) -> MultiView:
         """The same samples with these further columns, which are matched as labels are."""
         rows = pd.Series(self._aligned("metadata", pd.Series(np.arange(len(table)), table.index)))
         own = table.reset_index(drop=True).reindex(rows.astype(float).fillna(-1).astype(int)).reset_index(drop=True)
@@ -136,7 +136,7 @@ class MultiView:
         described.metadata = joined([own, self.metadata], np.arange(len(self)))
         return described
 
-    def with_batch(self, batch: ArrayLike | str | None) -> "MultiView":
+    def with_batch(self, batch: ArrayLike | str | None) -> MultiView:
         """The same samples with these batches, or with those in this column of the metadata."""
         if isinstance(batch, str):
             if batch not in self.metadata:
@@ -147,7 +147,7 @@ class MultiView:
         batched.batch = None if batch is None else batch_names(self._aligned("batches", batch), self.ids)
         return batched
 
-    def with_known(self, known: ArrayLike | Mapping[Any, Any] | str | None) -> "MultiView":
+    def with_known(self, known: ArrayLike | Mapping[Any, Any] | str | None) -> MultiView:
         """The same samples with a few labels that guide a fit: by id, one per sample, or in a column of this name."""
         guided = copy(self)
         if isinstance(known, str):
@@ -161,7 +161,7 @@ class MultiView:
         return guided
 
     @property
-    def known_names(self) -> "pd.Series[str]":
+    def known_names(self) -> pd.Series[str]:
         """The known labels as text, by row."""
         names = pd.Series([] if self.known is None else self.known, dtype=object).dropna()
         names = names.astype(str).str.strip().str.replace(r"^(-?\d+)\.0$", r"\1", regex=True)
@@ -172,19 +172,19 @@ class MultiView:
             values = align_labels(values, pd.Index(self.ids), self.has_ids, self._match_ids)
         return self._one_per_sample(what, values)
 
-    def with_labels(self, labels: ArrayLike | None) -> "MultiView":
+    def with_labels(self, labels: ArrayLike | None) -> MultiView:
         """The same samples with these labels. Where a Series has no entry for an id, the label is missing."""
         labelled = copy(self)
         labelled.labels = None if labels is None else self._aligned("labels", labels)
         return labelled
 
-    def labelled(self) -> "MultiView":
+    def labelled(self) -> MultiView:
         """The samples that have a label."""
         if self.labels is None or pd.isna(self.labels).all():
             raise InputError("No sample has a label. Name the labels with --labels.")
         return self.take(~pd.isna(self.labels))
 
-    def described(self) -> "MultiView":
+    def described(self) -> MultiView:
         """The samples that have at least one of the views."""
         has_any = np.any(list(self.present.values()), axis=0)
         return self if has_any.all() else self.take(has_any)
@@ -204,7 +204,7 @@ class MultiView:
         """Samples, and the columns of all views together."""
         return len(self), sum(view.shape[1] for view in self.views.values())
 
-    def __getitem__(self, rows: Any) -> "MultiView":
+    def __getitem__(self, rows: Any) -> MultiView:
         """As `take`. With `shape`, this lets scikit-learn split a MultiView as it would an array."""
         rows = rows[0] if isinstance(rows, tuple) and rows[1:] == (...,) else rows
         if isinstance(rows, str | tuple):
@@ -215,7 +215,7 @@ class MultiView:
         shapes = ", ".join(f"{name}: {view.shape[1]} columns" for name, view in self.views.items())
         return f"MultiView({len(self)} samples; {shapes}{'' if self.labels is None else '; labelled'})"
 
-    def take(self, rows: Any) -> "MultiView":
+    def take(self, rows: Any) -> MultiView:
         """The samples picked by positions, a slice or a boolean mask."""
         part, rows = copy(self), rows if isinstance(rows, slice) else np.asarray(rows, None if len(rows) else int)
         part.views = {name: view[rows] for name, view in self.views.items()}
@@ -232,18 +232,18 @@ class MultiView:
             part.n_gaps = {name: check_view(name, view).n_gaps for name, view in part.views.items()}
         return part
 
-    def select(self, names: Sequence[str]) -> "MultiView":
+    def select(self, names: Sequence[str]) -> MultiView:
         """The named views only."""
         for name in names:
             if name not in self.views:
                 raise InputError(f"There is no view {name!r}. The views are: {', '.join(self.views)}.")
         return self.rename({name: name for name in names})
 
-    def by_view(self) -> dict[str, "MultiView"]:
+    def by_view(self) -> dict[str, MultiView]:
         """Each view alone, with the samples that have it."""
         return {name: self.select([name]).described() for name, has in self.present.items() if has.any()}
 
-    def rename(self, names: Mapping[str, str]) -> "MultiView":
+    def rename(self, names: Mapping[str, str]) -> MultiView:
         """The views that `names` maps to new names, and no others."""
         part = copy(self)
         part.source = None
@@ -252,7 +252,7 @@ class MultiView:
             setattr(part, field, {new: held[old] for old, new in names.items() if old in held})
         return part
 
-    def split(self) -> tuple["MultiView", "MultiView"]:
+    def split(self) -> tuple[MultiView, MultiView]:
         """The train and test parts of a file that has them."""
         if self.parts is None:
             raise InputError("The data has no train and test parts.")

@@ -28,7 +28,7 @@ def open_picture(path: str, size: int) -> Any:
         with Image.open(path) as file:
             file.draft("RGB", (size, size))
             picture = ImageOps.exif_transpose(file)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+    except OSError, ValueError, SyntaxError, Image.DecompressionBombError:
         return None
     if picture.mode.startswith(("I", "F")):  # as from a microscope; Pillow would clip all above 255
         levels = np.nan_to_num(np.asarray(picture, dtype=float))

@@ -30,11 +30,11 @@ class Pretrained:
     revision: str | None = None  # the commit, if it is from Hugging Face
     digest: str | None = None  # of the weights
 
-    def found_at(self, source: str | None) -> "Pretrained":
+    def found_at(self, source: str | None) -> Pretrained:
         """The same encoder, from another place."""
         return self if source in (None, "auto", self.source) else replace(self, source=str(source), revision=None)
 
-    def embed(self, items: list[str]) -> tuple[Floats, "Pretrained", list[str]]:
+    def embed(self, items: list[str]) -> tuple[Floats, Pretrained, list[str]]:
         """A row for each text or path; this encoder, pinned; and the unreadable files, whose rows are NaN."""
         pinned, folder = self._pinned()
         keys = (
@@ -70,7 +70,7 @@ class Pretrained:
         rows = np.frombuffer(b"".join(known.get(key, nothing) for key in keys), np.float32).reshape(len(keys), -1)
         return rows, pinned, [item for item, key in zip(items, keys, strict=True) if key not in known]
 
-    def _pinned(self) -> tuple["Pretrained", Path]:
+    def _pinned(self) -> tuple[Pretrained, Path]:
         source = DEFAULTS[str(self.reads)] if self.source == "auto" else self.source
         if self.revision is None and (folder := Path(source)).is_dir():
             pinned = replace(self, source=str(folder.resolve()), digest=_digest(folder))
@@ -126,6 +126,6 @@ def _open_cache(name: str) -> sqlite3.Connection:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # embeddings tell much of their texts
         (cache := sqlite3.connect(folder / f"{_key(name.encode()).hex()[:32]}.sqlite")).execute(table)
-    except (OSError, sqlite3.Error):  # as with a read-only home
+    except OSError, sqlite3.Error:  # as with a read-only home
         (cache := sqlite3.connect(":memory:")).execute(table)
     return cache

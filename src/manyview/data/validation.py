@@ -18,8 +18,8 @@ from manyview.errors import InputError, some
 class CheckedView:
     name: str
     values: Matrix
-    ids: "pd.Index[Any] | None"
-    columns: "pd.Index[Any] | None"
+    ids: pd.Index[Any] | None
+    columns: pd.Index[Any] | None
     present: Bools  # False for a row of NaN
     n_gaps: int  # empty cells in the other rows
     items: NDArray[Any] | None = None  # the texts or paths that it was made from

@@ -55,5 +55,5 @@ def _read_idx(folder: Path, prefix: str) -> Ints:
         shape = np.frombuffer(content, ">u4", content[3], offset=4)
         values = np.frombuffer(content, np.uint8, offset=4 + shape.nbytes)
         if values.size == shape.prod():
-            return values.reshape(shape)
+            return values.reshape(shape.tolist())
     raise InputError(f"{path} is not a whole IDX file of bytes.")

@@ -56,7 +56,7 @@ class ViewNeighbours:
 
     def mean_graph(self, weights: Floats, n_neighbours: int = _MOST_NEIGHBOURS) -> Sparse:
         shares = view_shares(weights, self._present)
-        return sum(map(scale_rows, self.view_graphs(n_neighbours), shares))
+        return sum(map(scale_rows, self.view_graphs(n_neighbours), shares, strict=True))
 
 
 @dataclass

@@ -34,7 +34,7 @@ class Correction:
 
     def __call__(self, encoded: EncodedViews, batches: Ints) -> EncodedViews:
         """Corrects in place. `batches` are positions in `names`."""
-        for batch in np.unique(batches):
+        for batch in np.unique(batches).tolist():
             members = np.flatnonzero(batches == batch)
             for block in row_blocks(len(members), len(self.sizes)):
                 part = encoded.take(rows := members[block])
@@ -64,7 +64,7 @@ class Correction:
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
-    def covering(self, batches: Any, encode: Callable[[Ints], EncodedViews]) -> tuple["Correction", Ints]:
+    def covering(self, batches: Any, encode: Callable[[Ints], EncodedViews]) -> tuple[Correction, Ints]:
         """With any of these samples' batches that it does not know, and the position of each sample's batch."""
         found, (codes, names) = self, pd.factorize(batches)
         for code in np.flatnonzero(~pd.Index(names).isin(self.names)):
@@ -72,7 +72,7 @@ class Correction:
             found = found.with_batch(names[code], encode(members[:: 1 + len(members) // MOST_SAMPLES]))
         return found, pd.Index(found.names).get_indexer(pd.Index(names))[codes]
 
-    def with_batch(self, name: str, part: EncodedViews) -> "Correction":
+    def with_batch(self, name: str, part: EncodedViews) -> Correction:
         """With a further batch, whose shifts take these samples of it onto the groups."""
         means = zip(part.views, part.present, self.means, strict=True)
         centring = [view[has].mean(axis=0) - self.sizes @ own if has.any() else 0 * own[0] for view, has, own in means]
@@ -93,8 +93,8 @@ class Correction:
             )
         return found
 
-    def _extended(self, name: str, shifts: list[Floats]) -> "Correction":
-        stacked = [
+    def _extended(self, name: str, shifts: list[Floats]) -> Correction:
+        stacked: list[Floats] = [
             np.concatenate([old, new[None]], dtype=np.float32) for old, new in zip(self.shifts, shifts, strict=True)
         ]
         priors = np.pad(self.log_priors, ((0, 1), (0, 0)))

@@ -28,7 +28,7 @@ class EncodedViews:
     def __len__(self) -> int:
         return int(self.present.shape[1])
 
-    def take(self, rows: Any) -> "EncodedViews":
+    def take(self, rows: Any) -> EncodedViews:
         return EncodedViews([view[rows] for view in self.views], self.present[:, rows], self.squares[:, rows])
 
     def through(self, steps: list[list[Step]]) -> list[Floats]:
@@ -112,7 +112,7 @@ class ViewEncoder:
 
 def encode(encoders: list[ViewEncoder], data: MultiView, rows: Ints) -> EncodedViews:
     """Encode the given rows block by block, so that a large view is never copied whole."""
-    views = [np.zeros((len(rows), encoder.axes.shape[1]), dtype=np.float32) for encoder in encoders]
+    views: list[Floats] = [np.zeros((len(rows), encoder.axes.shape[1]), dtype=np.float32) for encoder in encoders]
     given = np.zeros((len(encoders), len(rows)), dtype=bool)
     informative, squares = given.copy(), np.zeros(given.shape, dtype=np.float32)
 
@@ -142,10 +142,10 @@ def encode(encoders: list[ViewEncoder], data: MultiView, rows: Ints) -> EncodedV
     return EncodedViews(views, present, squares)
 
 
-def find_columns(given: "pd.Index[Any]", wanted: Any) -> Ints:
+def find_columns(given: pd.Index[Any], wanted: Any) -> Ints:
     """The place of each wanted name, or -1. Where a name repeats, as gene symbols do, its columns match in order."""
 
-    def numbered(names: "pd.Index[Any]") -> "pd.Index[Any]":
+    def numbered(names: pd.Index[Any]) -> pd.Index[Any]:
         return pd.MultiIndex.from_arrays([names, pd.Series(names).groupby(names, sort=False).cumcount()])
 
     given, wanted = given.astype(str), pd.Index(wanted).astype(str)

@@ -1,7 +1,7 @@
 """The kinds of out-of-sample extension, which place new samples from whichever views they have."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -75,7 +75,7 @@ class Projection:
         return np.asarray(odds / (1 + odds[:, :RIVALS].sum(axis=1, keepdims=True)), dtype=np.float32)
 
 
-Extension: TypeAlias = Regression | NearestCentroid | Projection
+type Extension = Regression | NearestCentroid | Projection
 
 
 def join_outputs(outputs: Floats, weights: Floats, encoded: EncodedViews) -> tuple[Floats, Floats]:

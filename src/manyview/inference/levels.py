@@ -29,7 +29,7 @@ class Levels:
         """
         allowed = np.ones(support.shape, dtype=bool)
         for clusters in self.clusters[self.chosen :]:
-            groups = np.where(allowed, _cluster_support(support, clusters), -np.inf).argmax(axis=1)
+            groups = np.asarray(np.where(allowed, _cluster_support(support, clusters), -np.inf).argmax(axis=1))
             allowed = clusters == clusters[groups, None]
         return groups, self.confidence(support, groups, level)
 

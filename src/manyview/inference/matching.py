@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from manyview.inference.model import FittedModel
 
 
-def match_views(model: "FittedModel", views: Views) -> MultiView:
+def match_views(model: FittedModel, views: Views) -> MultiView:
     """New data under the model's view names, with its columns read as they were in training."""
     known = {encoder.name: encoder for encoder in model.encoders}
     texts = {name: made.text for name, encoder in known.items() if (made := encoder.expansion) and made.text}

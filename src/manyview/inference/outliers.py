@@ -1,7 +1,6 @@
 """Tell when a new sample is unlike the fitted ones. A score above 1 makes it an outlier."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -56,4 +55,4 @@ class Ellipsoids:
         return np.asarray(np.sum(view_shares(weights, encoded.present) * each, axis=0))
 
 
-Outliers: TypeAlias = Distances | Ellipsoids
+type Outliers = Distances | Ellipsoids

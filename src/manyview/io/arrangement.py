@@ -79,7 +79,7 @@ def _word_columns(table: Table, columns: Bools, rows: Bools, options: ReadOption
     return found
 
 
-def _as_words(table: Table, cells: "pd.Index[Any]", options: ReadOptions) -> Any:
+def _as_words(table: Table, cells: pd.Index[Any], options: ReadOptions) -> Any:
     """With None for a gap. Paths of pictures start from the table's folder, if they lead somewhere from there."""
     words = to_words(pa.array(cells, pa.string()), options.missing)
     paths = [word for word in words[:PROBED_ROWS] if word and IMAGE_FILE.fullmatch(word)]
@@ -96,7 +96,7 @@ def _is_only_content(table: Table, chosen: Reading, at: int, columns: Bools) -> 
     return any(word and IMAGE_FILE.fullmatch(word) and isfile(word) for word in first)  # noqa: PTH113
 
 
-def _rows_of_data(table: Table, keys: "Ids | None") -> Bools:
+def _rows_of_data(table: Table, keys: Ids | None) -> Bools:
     """All but the totals and means that close a table, and the rows in which read counters report the rest."""
     if keys is None:
         return np.ones(len(table.values), dtype=bool)

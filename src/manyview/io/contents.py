@@ -68,7 +68,7 @@ class Contents:
     notes: list[str] = field(default_factory=list)
     metadata: list[Any] = field(default_factory=list)  # tables by id
 
-    def absorb(self, other: "Contents", path: Path, name: str | None = None) -> None:
+    def absorb(self, other: Contents, path: Path, name: str | None = None) -> None:
         """Take in another file's contents. `name` replaces that of its view, if it has just one."""
         for own, view in other.views.items():
             self.views[free_name(name if name and len(other.views) == 1 else own, path, self.views)] = view

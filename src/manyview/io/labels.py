@@ -1,6 +1,7 @@
 """Labels and metadata kept in a file or sheet of their own."""
 
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +23,8 @@ from manyview.io.sheets import Sheet
 
 def sheet_cells(sheet: Sheet) -> pd.DataFrame:
     """All rows as text, from the header or the first label on."""
-    cells: pd.DataFrame = pd.DataFrame([row for _, row in sheet.rows()]).apply(
-        lambda column: to_names(pa.array(column.fillna(""), pa.string())).to_numpy(zero_copy_only=False)
-    )
+    columns = zip_longest(*(row for _, row in sheet.rows()), fillvalue="")
+    cells = pd.DataFrame({at: to_names(pa.array(one, pa.string())).to_pandas() for at, one in enumerate(columns)})
     cells = cells.loc[:, (cells != "").any()]
     if cells.shape[1] == 1 and (lines := cells.iloc[:, 0]).is_unique and lines[1:].str.contains(" ").all():
         cells = lines.str.partition(" ")[[0, 2]]  # labels repeat, so these are ids with labels after a space
@@ -74,7 +74,7 @@ def find_metadata(cells: pd.DataFrame, data: MultiView, options: ReadOptions) ->
     return pd.DataFrame(columns, data.ids)
 
 
-def _take(cells: "pd.Series[str]", rows: Ints, options: ReadOptions) -> Any:
+def _take(cells: pd.Series[str], rows: Ints, options: ReadOptions) -> Any:
     return np.where(rows >= 0, to_words(pa.array(cells, pa.string()), options.missing)[rows], None)
 
 
@@ -113,4 +113,4 @@ def _as_ids(cells: Ids, ids: Ids) -> Ids:
     shift = 1 if places.min() == -1 else -1 if places.max() == len(ids) and not start else 0
     places += shift * (places.max() - places.min() < len(ids))
     found = places.where(places.isin(range(len(ids))), -1).to_numpy().astype(int)
-    return pd.Index(np.where(found >= 0, ids[found].astype(object), "row " + cells))
+    return pd.Index(np.where(found >= 0, ids[found].to_numpy(object), ("row " + cells).to_numpy(object)))

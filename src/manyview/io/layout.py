@@ -64,7 +64,7 @@ class Head:
         numbers, texts = ((self.kinds[:, self._numeric] == kind).sum(axis=1) for kind in (NUMBER, TEXT))
         self._is_data = self._fits & (2 * texts <= self._numeric.sum()) & ((numbers > 0) | ~self._numeric.any())
 
-    def layout(self, others: Sequence["Head"] = ()) -> Layout:
+    def layout(self, others: Sequence[Head] = ()) -> Layout:
         """`others` are the heads of the other tables of the same data."""
         header, n_descriptions, n_skipped = self._options.header, 0, 0
         if self.rows[0][0].strip() in ("#1.2", "#1.3") and len(self.rows) > 3:  # GCT counts its descriptions
@@ -102,10 +102,11 @@ class Head:
             raise InputError(f"The header has {len(header)} cells, but the rows have {self.width}.")
         return [name.strip('"') for name in names] + [""] * (self.width - len(names))
 
-    def _find_header(self, others: Sequence["Head"]) -> int:
+    def _find_header(self, others: Sequence[Head]) -> int:
         """The full row just above the data, or -1. Titles and export details are narrower, or set apart."""
         filled = np.array([sum(map(bool, map(str.strip, row))) for row in self.rows])
-        full = filled >= max(filled.max() - 1, min(filled.max(), 2))
+        most = int(filled.max())
+        full = filled >= max(most - 1, min(most, 2))
         if not self._numeric.any():
             return next((int(at) for at in np.flatnonzero(full) if self.rows[at][0][:1] != "#"), int(full.argmax()))
         starts = self._is_data & (full | np.r_[False, full[:-1]] | np.r_[self._is_data[1:], False])
@@ -128,7 +129,7 @@ class Head:
     def _first_column(self) -> set[str]:
         return {row[0].strip() for row in self.rows[1:]}
 
-    def _numbers_are_names(self, first: int, others: Sequence["Head"]) -> bool:
+    def _numbers_are_names(self, first: int, others: Sequence[Head]) -> bool:
         """Whether a first row of numbers is a header, such as years, wavelengths or the numbers of samples."""
         later = [
             row for row, is_data in zip(self.rows[first + 1 :], self._is_data[first + 1 :], strict=True) if is_data

@@ -17,7 +17,6 @@ from manyview.io.contents import Contents, ReadOptions
 from manyview.io.limits import hdf5_bytes, require_room
 from manyview.io.variables import find_views
 
-_STRINGS = "future.infer_string"
 _HEADER_BYTES, _MATRIX, _COMPRESSED = 128, 14, 15  # from the MAT-file format, version 5
 
 
@@ -31,8 +30,7 @@ def read_matlab(path: Path, options: ReadOptions) -> Contents:
         if end < path.stat().st_size:  # SciPy would trip over what follows, unless told where to stop
             with path.open("rb") as file:
                 names = [name for name, _, _ in whosmat(BytesIO(file.read(end)))]
-    # Importing mat-io changes how pandas stores text, for the whole program. It warns of objects that are never views.
-    with warnings.catch_warnings(action="ignore"), pd.option_context(_STRINGS, pd.get_option(_STRINGS)):
+    with warnings.catch_warnings(action="ignore"):  # of objects that are never views, and as mat-io is imported
         from matio import load_from_mat
 
         variables: dict[str, Any] = load_from_mat(str(path), variable_names=names, spmatrix=False)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -21,8 +21,8 @@ from manyview.io.contents import Contents, ReadOptions
 from manyview.io.labels import find_labels, find_metadata, sheet_cells
 from manyview.io.tableset import TEXT, WORKBOOKS, TableSet, open_annotations
 
-File: TypeAlias = str | PathLike[str]
-Files: TypeAlias = File | Sequence[File | tuple[str | None, File]] | Mapping[str, File]
+type File = str | PathLike[str]
+type Files = File | Sequence[File | tuple[str | None, File]] | Mapping[str, File]
 
 # These readers are imported on first use, as each brings a library of its own.
 _READERS = {

@@ -37,7 +37,7 @@ _ROW_EFFECT = 0.75  # of the variance; the levels of genes explain more, and tho
 @dataclass(eq=False)
 class Reading:
     table: Table | None  # None for a view of another kind, such as an AnnData
-    ids: "Ids | None" = None  # None pairs the rows by position
+    ids: Ids | None = None  # None pairs the rows by position
     key: int | None = None  # the column of the ids or, if turned, of the features' names
     merit: int = 0
     turned: bool = False  # samples are in columns
@@ -181,7 +181,7 @@ def _turned(table: Table, key: int | None, options: ReadOptions) -> Reading:
         samples[at] &= not (DESCRIPTION_NAME.fullmatch(names[at]) or FEATURE_NAME.fullmatch(names[at]))
     if not table.has_header:
         may_turn = options.samples or (key is not None and names_samples(table.words[key]) < 0)
-        return Reading(table, pd.RangeIndex(samples.sum()), key, 0, True, samples if may_turn else None)
+        return Reading(table, pd.RangeIndex(int(samples.sum())), key, 0, True, samples if may_turn else None)
     before, after = table.affixes
     ids = pd.Index([name[len(before) : len(name) - len(after)].strip() for name in names[samples]], dtype=object)
     return Reading(table, ids, key, 0, True, samples)

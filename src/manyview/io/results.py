@@ -30,7 +30,7 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
     return f"{header}\n".encode() + body.getvalue()
 
 
-def _column(values: "pd.Series[Any]") -> pa.Array:
+def _column(values: pd.Series[Any]) -> pa.Array:
     if values.dtype.kind in "biuf":
         return pa.array(values.astype("float32") if values.dtype.kind == "f" else values)
     text = pa.array(values.astype(str).to_numpy(dtype=object), pa.string(), mask=values.isna().to_numpy())
@@ -43,6 +43,6 @@ def write_csv(table: pd.DataFrame, path: str | PathLike[str]) -> None:
     write_files({Path(path): csv_bytes(table)})
 
 
-def csv_text(values: "pd.Series[Any]") -> list[str]:
+def csv_text(values: pd.Series[Any]) -> list[str]:
     """The cells that `csv_bytes` writes for these values."""
     return list(_column(values).cast(pa.string()).to_pylist())

@@ -26,7 +26,7 @@ class Table:
     names: list[str]  # of the columns; "" for one without
     values: Floats  # of all columns; NaN where a cell is no number
     is_text: Bools
-    words: dict[int, "pd.Index[Any]"]  # the cells as they are spelled, of columns of text and of possible ids
+    words: dict[int, pd.Index[Any]]  # the cells as they are spelled, of columns of text and of possible ids
     faults: Faults
     measured: Bools  # the columns that may be used as numbers
     has_header: bool = True

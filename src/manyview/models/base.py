@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self, TypeVar, dataclass_transform
+from typing import Any, Literal, Self, dataclass_transform
 
 import numpy as np
 import pandas as pd
@@ -33,13 +33,11 @@ from manyview.preprocessing.encoders import DEFAULT_RANK, learn_views, settle_pa
 from manyview.preprocessing.ordering import content_order, given_order
 from manyview.preprocessing.scaling import PAIRWISE
 
-Value = TypeVar("Value")
-
 _DIAGNOSTICS = ("candidates_", "history_", "loss_history_", "n_iter_", "residuals_")  # what `_solve` may set
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
-def estimator(cls: type[Value]) -> type[Value]:
+def estimator[Value](cls: type[Value]) -> type[Value]:
     """Make a class's fields its scikit-learn parameters: keyword-only, and stored as they are given."""
     return dataclass(cls, kw_only=True, eq=False, repr=False)
 
@@ -152,7 +150,7 @@ class MultiViewClusterer(ClusterMixin, MultiViewEstimator, auto_wrap_output_keys
     def _device(self, n_samples: int) -> str:
         return resolve_device(self.device)
 
-    def _agree(self, learn: Callable[[], Value]) -> Value:
+    def _agree[Value](self, learn: Callable[[], Value]) -> Value:
         """Where several processes fit one model, one of them learns, and all use the result."""
         return learn()
 

@@ -50,7 +50,8 @@ def _first_groups(parts: list[EncodedViews], weights: Floats, rng: np.random.Gen
         return np.asarray(unit_rows(leading) * weight**0.5)
 
     points = np.vstack(
-        [np.hstack(list(map(centred, part.views, part.present, weights))) for part in parts], dtype=np.float32
+        [np.hstack(list(map(centred, part.views, part.present, weights, strict=True))) for part in parts],
+        dtype=np.float32,
     )
     n_groups = int(np.clip(len(points) // _SAMPLES_PER_GROUP, 1, _MOST_GROUPS))
     members = np.eye(n_groups, dtype=np.float32)[kmeans(points, n_groups, rng)]
@@ -65,7 +66,8 @@ def _learn(found: Correction, parts: list[EncodedViews], memberships: list[Float
     expected = np.outer(observed.sum(axis=1), observed.sum(axis=0)) / observed.sum()
     # Half a step, as a whole one would swing back and forth.
     priors = (found.log_priors[:, kept] + _DIVERSITY * np.log((expected + 1) / (observed + 1))) / 2
-    means, shifts = [], []
+    means: list[Floats] = []
+    shifts: list[Floats] = []
     for view in range(len(found.weights)):
         each = [totals(one, part.views[view], part.present[view]) for one, part in zip(memberships, parts, strict=True)]
         means.append(_group_means(*map(np.array, zip(*each, strict=True))))

@@ -58,7 +58,7 @@ def fit_centroids(steps: list[list[Step]], weights: Floats, encoded: EncodedView
     groups, clusters = stored_groups(labels)
     if (alone := groups < 0).any():
         # Outputs sum to zero over all samples, so the centroids would give away those that they leave out.
-        shifts = [output[alone].sum(axis=0) / max(np.sum(~alone), 1) for output in encoded.through(steps)]
+        shifts = [output[alone].sum(axis=0) / max(int(np.sum(~alone)), 1) for output in encoded.through(steps)]
         steps = [_shifted(own, shift * (~alone).any()) for own, shift in zip(steps, shifts, strict=True)]
     return NearestCentroid(steps, stored_means(joined_outputs(steps, weights, encoded), groups, len(clusters)))
 

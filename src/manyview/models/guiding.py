@@ -47,7 +47,7 @@ def _with_room(problem: Problem, labels: Ints, rows: Ints, n_more: int) -> Ints:
     return labels
 
 
-def keep_known(known: "pd.Series[str]", finest: Ints, clusters: Ints) -> list[str]:
+def keep_known(known: pd.Series[str], finest: Ints, clusters: Ints) -> list[str]:
     """Each cluster's name. Also moves any known sample that landed elsewhere into the cluster of its name.
 
     `clusters` holds the cluster of each of the `finest` ones.

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -12,9 +12,9 @@ from manyview._checks import check_amount, check_choice, check_count
 from manyview.errors import InputError
 from manyview.preprocessing.scaling import SCALINGS
 
-Scaling: TypeAlias = str | Sequence[str] | Mapping[str, str]
-ViewWeights: TypeAlias = Sequence[float] | Mapping[str, float] | None
-Seed: TypeAlias = int | np.random.RandomState | None
+type Scaling = str | Sequence[str] | Mapping[str, str]
+type ViewWeights = Sequence[float] | Mapping[str, float] | None
+type Seed = int | np.random.RandomState | None
 
 
 def check_seed(seed: Seed) -> np.random.Generator:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -18,8 +17,6 @@ from manyview.partition.cuts import Graph, count
 from manyview.partition.quality import nearest_means, qualities
 from manyview.partition.spectral import MOST_EIGENVECTORS, RESTARTS, cut_eigenvectors, spectral_cuts
 from manyview.preprocessing.pca import principal_axes
-
-Item = TypeVar("Item")
 
 _NEARLY = 0.96  # of the best quality; partitions this close differ by about as much as runs of one method do
 _COMMUNITY_RUNS = 6  # as many as the spectral and k-means candidates, so that no kind outvotes the others
@@ -87,7 +84,7 @@ def runners_up(found: list[Ints], scores: Floats) -> list[Ints]:
     return [found[at] for at in np.argsort(-scores, kind="stable")[: max(n_good, _FEWEST_RUNNERS_UP)]]
 
 
-def good_ones(found: list[Item], scores: Floats) -> tuple[list[Item], Floats]:
+def good_ones[Item](found: list[Item], scores: Floats) -> tuple[list[Item], Floats]:
     """The best and those that are nearly as good, with the lead of each over the threshold."""
     leads = scores - (scores.max() - (1 - _NEARLY) * abs(scores.max()))
     order = np.argsort(-leads, kind="stable")[: np.count_nonzero(leads >= 0)]

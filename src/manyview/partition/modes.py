@@ -76,9 +76,11 @@ def plain_points(fusion: Fusion) -> tuple[Floats, Floats | None]:
         for view, has in zip(encoded.views, encoded.present, strict=True)
     ]
     factors = np.sqrt(weights / weights.sum() / (np.array(variances) + TINY)).astype(np.float32)
-    points = np.hstack(fusion.completed(list(map(np.multiply, encoded.views, factors))))
+    points = np.hstack(fusion.completed(list(map(np.multiply, encoded.views, factors, strict=True))))
     centre, axes = leading_axes(points)
-    dither = np.hstack(list(map(np.multiply, fusion.dithers, factors))) @ axes if fusion.is_rounded else None
+    dither = (
+        np.hstack(list(map(np.multiply, fusion.dithers, factors, strict=True))) @ axes if fusion.is_rounded else None
+    )
     return (points - centre) @ axes, dither
 
 

@@ -79,10 +79,10 @@ def _unpaired(tree: ClusterTree, names: list[str]) -> list[str]:
 def _outvoted(tree: ClusterTree, labels: Ints, names: list[str], rng: np.random.Generator) -> list[str]:
     fusion, n_clusters, outvoted = tree.fusion, max(count(labels), 2), []
     kept = np.array([assortativity(found, labels) for found in fusion.nearest.neighbours])
-    for view in np.argsort(kept, kind="stable")[:_MOST_VIEWS_TRIED]:
+    for view in np.argsort(kept, kind="stable")[:_MOST_VIEWS_TRIED].tolist():
         has = fusion.encoded.present[view]
         if kept[view] < _OUTVOTED and fusion.capacities[view] > _NEXT_TO_NOTHING and has.sum() > n_clusters:
-            own = assortativity(fusion.nearest.neighbours[view], single_view_cut(fusion, int(view), n_clusters, rng))
+            own = assortativity(fusion.nearest.neighbours[view], single_view_cut(fusion, view, n_clusters, rng))
             if own >= _CLEAR and kept[view] < _OUTVOTED * own and has_clusters(fusion.dithered(view), rng):
                 outvoted.append(names[view])
     return [

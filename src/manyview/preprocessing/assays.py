@@ -27,7 +27,7 @@ _FEWEST_FEATURES, _GENES_FROM = 10, 500  # fewer columns are a table of measurem
 _TREND_GENES, _FEWEST_CELLS = 101, 5  # of like mean, whose median is a gene's noise; in which a gene must be seen
 
 
-def named_assay(view: str, columns: "pd.Index[Any] | None") -> str | None:
+def named_assay(view: str, columns: pd.Index[Any] | None) -> str | None:
     """What a view's name or feature type, or the names of its columns, say that it is."""
     names = [] if columns is None else list(map(str, columns[:: 1 + len(columns) // _PROBED]))
     for assay, pattern in _BY_COLUMNS.items():
@@ -85,4 +85,5 @@ def variable_genes(logs: Any) -> Ints:
     order = np.argsort(means, kind="stable")
     order = order[seen[order] >= min(_FEWEST_CELLS, seen.max())]
     trend = pd.Series(dispersions[order]).rolling(_TREND_GENES, center=True, min_periods=1).median().to_numpy()
-    return np.sort(order[np.argsort(-dispersions[order] / (trend + TINY), kind="stable")[:VARIABLE_GENES]])
+    chosen: Ints = order[np.argsort(-dispersions[order] / (trend + TINY), kind="stable")[:VARIABLE_GENES]]
+    return np.sort(chosen)

@@ -109,7 +109,7 @@ def _grain(sample: Matrix, steps: list[Step], axes: Floats) -> Floats:
     return np.asarray(axes[coarse] * factors[coarse, None], dtype=np.float32)
 
 
-def _shared_columns(name: str, view: Matrix, names: "pd.Index[Any]", expansion: Expansion) -> Ints:
+def _shared_columns(name: str, view: Matrix, names: pd.Index[Any], expansion: Expansion) -> Ints:
     """Without the words and categories of a single sample, which link nothing and may name someone.
 
     Rare categories go too, which pools them: their samples are those with none of the others.

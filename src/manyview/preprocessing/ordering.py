@@ -74,4 +74,4 @@ def _bits(values: NDArray[Any]) -> NDArray[np.uint64]:
         exact[np.isnan(exact)] = np.inf  # NaN has many bit patterns, and views hold no infinities
     bits = exact.view(np.uint64)
     bits ^= bits >> np.uint64(32)  # round numbers differ in their high bits only
-    return bits  # type: ignore[no-any-return]
+    return bits

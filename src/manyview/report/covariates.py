@@ -41,7 +41,7 @@ def covariate_table(metadata: pd.DataFrame, labels: Ints, survival: Survival | N
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def _association(column: "pd.Series[Any]", labels: Ints) -> tuple[str, float, pd.DataFrame] | None:
+def _association(column: pd.Series[Any], labels: Ints) -> tuple[str, float, pd.DataFrame] | None:
     known = column.notna().to_numpy()
     column, labels = column[known], labels[known]
     n_values = (column.astype(str) if column.dtype == object else column).nunique()

@@ -29,7 +29,7 @@ class Described(NamedTuple):
     """A view as far as its columns mean something to a reader."""
 
     values: Matrix
-    names: "pd.Index[Any] | None"
+    names: pd.Index[Any] | None
     scaling: str
     present: Bools
 

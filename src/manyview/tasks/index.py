@@ -32,7 +32,7 @@ class SearchIndex:
     inverted: InvertedFile | None = None
 
     @classmethod
-    def build(cls, model: Any, gallery: Views) -> "SearchIndex":
+    def build(cls, model: Any, gallery: Views) -> SearchIndex:
         model = as_fitted(model)
         data = model.prepare(gallery)
         points = unit_rows(model.transform_shared(data))

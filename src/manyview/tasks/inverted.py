@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import isqrt
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from manyview.graph.kmeans import group_means
 from manyview.graph.neighbours import top_k
 from manyview.tasks.search import best_matches
 
-Hits: TypeAlias = tuple[Ints, Ints, Floats]  # queries, their matches, and the cosines
+type Hits = tuple[Ints, Ints, Floats]  # queries, their matches, and the cosines
 
 _CELLS_PER_ROOT = 4  # of the number of points; more cost more to visit than they save
 _SAMPLES_PER_CELL, _ROUNDS, _FEWEST_MEMBERS = 32, 5, 32

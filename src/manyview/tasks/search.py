@@ -43,7 +43,8 @@ def search(model: Any, queries: Views, gallery: Views, *, top: int = 10) -> pd.D
     model = as_fitted(model)
     needed, asked, held = matches_needed(model, top), model.prepare(queries), model.prepare(gallery)
     points = model.transform_shared(asked)
-    rows, scores = np.zeros((len(points), 0), dtype=np.intp), np.zeros((len(points), 0), dtype=np.float32)
+    rows: Ints = np.zeros((len(points), 0), dtype=np.intp)
+    scores: Floats = np.zeros((len(points), 0), dtype=np.float32)
     for start in track(range(0, len(held), _GALLERY_ROWS_AT_ONCE), "Searching"):
         part = model.transform_shared(held.take(slice(start, start + _GALLERY_ROWS_AT_ONCE)))
         new_rows, new_scores = best_matches(points, part, needed)

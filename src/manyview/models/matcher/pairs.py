@@ -30,7 +30,7 @@ class Pairs:
     present: Bools  # views x samples
 
     @classmethod
-    def of(cls, encoders: list[ViewEncoder], data: MultiView, rows: Ints) -> "Pairs":
+    def of(cls, encoders: list[ViewEncoder], data: MultiView, rows: Ints) -> Pairs:
         views, present = [], []
         for encoder in encoders:
             raw = encoder.pick_columns(data.views[encoder.name][rows], encoder.match_columns(data))
@@ -41,7 +41,7 @@ class Pairs:
     def __len__(self) -> int:
         return int(self.present.shape[1])
 
-    def take(self, rows: Ints | slice) -> "Pairs":
+    def take(self, rows: Ints | slice) -> Pairs:
         return replace(self, views=[view[rows] for view in self.views], present=self.present[:, rows])
 
     def view_pairs(self) -> list[tuple[int, int, Ints]]:

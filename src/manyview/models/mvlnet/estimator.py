@@ -9,7 +9,7 @@ from manyview._checks import check_amount, check_choice, check_count
 from manyview._device import resolve_device
 from manyview.data.multiview import MultiView
 from manyview.errors import InputError
-from manyview.models.base import MultiViewClusterer, Value, estimator
+from manyview.models.base import MultiViewClusterer, estimator
 from manyview.models.conclusion import Conclusion, adopt
 from manyview.models.mvlnet.recipe import PRESETS, Recipe, paper_options
 from manyview.models.problem import Problem, Solution
@@ -101,7 +101,7 @@ class MvLNet(MultiViewClusterer):
         if self.n_components is not None:
             check_count("n_components", self.n_components)
 
-    def _agree(self, learn: Callable[[], Value]) -> Value:
+    def _agree[Value](self, learn: Callable[[], Value]) -> Value:
         return cast(Value, self._ranks.first(learn() if self._ranks.is_first else None))
 
     def _pose(self, data: MultiView) -> Problem:

@@ -28,7 +28,7 @@ class Inputs:
     def __len__(self) -> int:
         return self.rows.shape[1]
 
-    def take(self, samples: Tensor) -> "Inputs":
+    def take(self, samples: Tensor) -> Inputs:
         return Inputs(self.rows[:, samples], self.present[:, samples], self.shares[:, samples], self.noise)
 
     def pick(self, samples: Tensor) -> tuple[Tensor, Tensor]:

@@ -14,7 +14,7 @@ def graph_partners(graph: Sparse, rng: np.random.Generator) -> Ints:
     running = np.concatenate([[0], np.cumsum(graph.data, dtype=float)])
     low, high = running[graph.indptr[:-1], None], running[graph.indptr[1:], None]
     picks = np.searchsorted(running, low + (high - low) * rng.random((len(low), _DRAWS)), side="right") - 1
-    return np.where(high > low, np.append(graph.indices, 0)[picks], np.arange(len(low))[:, None]).astype(np.int64)
+    return np.where(high > low, np.pad(graph.indices, (0, 1))[picks], np.arange(len(low))[:, None]).astype(np.int64)
 
 
 def cluster_partners(labels: Ints, rng: np.random.Generator) -> Ints:

@@ -27,7 +27,7 @@ class Perceptron:
     def parameters(self) -> list[Tensor]:
         return [*self.weights, *self.biases]
 
-    def then(self, mean: Tensor | int, transform: Tensor) -> "Perceptron":
+    def then(self, mean: Tensor | int, transform: Tensor) -> Perceptron:
         """The same network followed by (x - mean) @ transform, which folds into its last layer if that is linear."""
         if self.squashed == len(self.weights) - 1:
             bias = (0 * self.biases[-1] - mean) @ transform

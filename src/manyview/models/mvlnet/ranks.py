@@ -5,14 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import torch
 from torch import Tensor, distributed
 
 from manyview.errors import InputError
-
-Value = TypeVar("Value")
 
 
 @contextmanager
@@ -74,7 +72,7 @@ class Ranks:
 
     def sum(self, tensor: Tensor) -> Tensor:
         """The sum over ranks. Gradients pass through it."""
-        return _SumOverRanks.apply(tensor) if self.together else tensor  # type: ignore[no-untyped-call]
+        return _SumOverRanks.apply(tensor) if self.together else tensor
 
     def mean(self, tensor: Tensor) -> Tensor:
         return self.sum(tensor) / distributed.get_world_size() if self.together else tensor
@@ -84,7 +82,7 @@ class Ranks:
             gradients = [part.grad for part in parameters if part.grad is not None]
             torch.nn.utils.vector_to_parameters(self.mean(torch.nn.utils.parameters_to_vector(gradients)), gradients)
 
-    def gather(self, value: Value) -> list[Value]:
+    def gather[Value](self, value: Value) -> list[Value]:
         """Each rank's value. If one has passed an error in its place, all raise it."""
         values: list[Any] = [value] * (distributed.get_world_size() if self.together else 1)
         if self.together:
@@ -94,7 +92,7 @@ class Ranks:
                 raise _SharedError(f"In the rows of rank {rank}: {one}")
         return values
 
-    def first(self, value: Value) -> Value:
+    def first[Value](self, value: Value) -> Value:
         """The leader's value."""
         return cast(Value, self.gather(value if self.is_first else None)[self.leader])
 
