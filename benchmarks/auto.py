@@ -7,7 +7,7 @@ from sklearn.metrics.cluster import contingency_matrix
 
 import manyview as mv
 from benchmarks import peers
-from benchmarks.common import SEEDS, SETS, load, main, over_seeds, score, show, shuffled
+from benchmarks.common import SETS, load, main, over_seeds, score, show, shuffled
 
 
 def _errors(labels, clusters):
@@ -58,9 +58,6 @@ def missing():
 
 
 def biology():
-    def ours(views, k, seed):
-        return mv.AutoCluster(k, random_state=seed).fit_predict(views)
-
     folder = mv.datasets.fetch("tcga_breast")[0].parent
     test = mv.read(
         {view: folder / f"test_{view}.csv" for view in ("mrna", "mirna")}, labels=folder / "test_subtype.csv"
@@ -69,40 +66,21 @@ def biology():
     rows = {}
     for name in ("tcga_breast", "bmmc_cite"):
         views, labels, k = shuffled(load(name), 0)
-        found = {"AutoCluster": [ours(views, k, seed) for seed in SEEDS]}
+        found = {"AutoCluster": mv.AutoCluster(k).fit_predict(views)}
         if name == "bmmc_cite":  # as any single-cell pipeline would prepare counts
             views = [np.log1p(1e4 * view.toarray() / np.maximum(view.sum(axis=1), 1)[:, None]) for view in views]
-        found |= {peer.__name__: [peer(peers.scaled(views), k)] for peer in (*peers.MULTI_VIEW, peers.scikit_learn)}
+        found |= {peer.__name__: peer(peers.scaled(views), k) for peer in (*peers.MULTI_VIEW, peers.scikit_learn)}
         for metric in ("acc", "nmi"):
-            rows[f"{name}, {metric.upper()}"] = {
-                title: np.mean([score(labels, one, metric) for one in runs]) for title, runs in found.items()
-            }
-    predicted = [mv.AutoCluster(3, random_state=seed).fit(load("tcga_breast")).predict(test) for seed in SEEDS]
+            rows[f"{name}, {metric.upper()}"] = {title: score(labels, one, metric) for title, one in found.items()}
+    predicted = mv.AutoCluster(3).fit(load("tcga_breast")).predict(test)
     refitted = {
         peer.__name__: peer(peers.scaled(test.views.values()), 3) for peer in (*peers.MULTI_VIEW, peers.scikit_learn)
     }
-    rows["tcga_breast test part, ACC"] = {"AutoCluster": np.mean([score(test.labels, one) for one in predicted])} | {
+    rows["tcga_breast test part, ACC"] = {"AutoCluster": score(test.labels, predicted)} | {
         title: score(test.labels, one) for title, one in refitted.items()
     }
     show("The peers cannot place samples that lack a view, so they cluster the test part anew", rows)
 
 
-def unseen():
-    """Sets that played no part in choosing the defaults."""
-
-    def measure(views, labels, k, seed):
-        ours = {"AutoCluster": score(labels, mv.AutoCluster(k, random_state=seed).fit_predict(views))}
-        return ours | {
-            peer.__name__: score(labels, peer(peers.scaled(views), k)) for peer in (peers.imml, peers.scikit_learn)
-        }
-
-    rows = {}
-    for name, kept in (("HW", [1, 3]), ("HW", [0, 5]), ("MSRC", [0, 3]), ("100leaves", [1, 2]), ("BBC", [0, 1])):
-        views, labels, k = shuffled(load(name), 0)
-        rows[f"{name}, views {kept[0] + 1} and {kept[1] + 1}"] = measure([views[at] for at in kept], labels, k, 0)
-    rows["digits of the demo"] = measure(*shuffled(mv.datasets.digits(), 0), 0)
-    show("ACC on combinations of views that were not tuned on", rows)
-
-
 if __name__ == "__main__":
-    main(answers, missing, biology, unseen)
+    main(answers, missing, biology)

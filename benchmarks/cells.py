@@ -113,8 +113,7 @@ def types():
         row = rows[name, seed] = _scores("ours", labels, model.labels_, seconds)
         row["ours", "types"] = max(types_found(labels, level) for _, level in model.levels_.items())
         row |= _scores("scanpy", labels, *timed(scanpy, cells, seed))
-        if seed == 0:  # it takes minutes
-            row |= _scores("WNN", labels, *timed(wnn, cells, seed))
+        row |= _scores("WNN", labels, *timed(wnn, cells, seed))
     _show("Four labelled sets", rows)
 
 

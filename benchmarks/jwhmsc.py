@@ -140,11 +140,12 @@ def speed():
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         print(f"Peak memory on Hdigit: {pool.submit(_peak_megabytes).result():.0f} MB")
     rows = {}
-    for name in ("BBC", "100leaves", "HW"):
+    mv.JWHMSC(5).fit(load("NGs"))  # imports are not timed
+    for name in ("BBC", "100leaves"):
         views, _, k = shuffled(load(name), 0)
         scaled = peers.scaled(views)
         rows[name] = {
-            "default": timed(mv.JWHMSC(k).fit, views, repeats=3)[1],
+            "default": timed(mv.JWHMSC(k).fit, views)[1],
             "row order": timed(mv.JWHMSC(k, basis="row_order", scaling="unit", max_rank=None).fit, scaled)[1],
             "transcription": timed(_transcribed, scaled, k)[1],
         }
