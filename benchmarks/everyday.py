@@ -25,6 +25,7 @@ def _run(folder, *arguments):
 def _products(n_rows, labels):
     """A mixed table: amounts, dates, categories and a few words."""
     rng = np.random.default_rng(0)
+    labels = labels.astype(int)
     words = rng.integers(40, size=(n_rows, 6)) + 30 * labels[:, None]
     return pd.DataFrame(
         {

@@ -31,6 +31,7 @@ SAME = {
     "empty rows": CLEAN.replace("\nRen", "\n\n  \n,,\nRen") + ",,\n\n",
     "spaces": CLEAN.replace(",", " , "),
     "spaces as separators": CLEAN.replace(",", " "),
+    "spaces under a title": "The results of all our mice in spring\n\n" + CLEAN.replace(",", " "),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "written by R": CLEAN.replace("id,", ""),
     "unnamed index": CLEAN.replace("id,", ","),
@@ -45,6 +46,15 @@ SAME = {
 def test_a_table_saved_another_way_reads_the_same(read, name):
     data = read(SAME[name])
     assert (list(data.ids), list(data.columns["a"]), data.views["a"].tolist()) == (IDS, ["height", "weight"], VALUES)
+
+
+@pytest.mark.parametrize("n_rows", [4, 150])
+@pytest.mark.parametrize("ending", ["", " in 2024", ", or so", " and so on"])
+def test_a_single_column_of_sentences_is_not_split_at_its_spaces(read, n_rows, ending):
+    words = np.random.default_rng(0).choice(["dog", "runs", "over", "green", "grass"], (n_rows, 7))
+    notes = [" ".join(row) + ending * (at % 3 == 0) for at, row in enumerate(words)]
+    data = read(pd.DataFrame({"note": notes}).to_csv(index=False), text=["note"])
+    assert list(data.items["note"]) == notes
 
 
 @pytest.mark.parametrize(

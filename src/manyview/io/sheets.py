@@ -20,6 +20,8 @@ from manyview.io.limits import require_plausible, require_room, unpacked_bytes, 
 _HEAD_BYTES = 2**20  # they show the encoding
 _HEAD_LINES, _DIALECT_LINES, _DIALECT_WIDTH = 100, 20, 1000  # finding the dialect is slow on more
 _LONGEST_LINE = 2**27  # characters; ten million numbers
+_FEW_NUMBERS, _MOST_LINES = 0.25, 0.75  # in running text, most lines have under that share of numbers
+_NUMBER = re.compile(r"[-+]?[.,]?\d[-+.,\deE]*")
 
 # The two that are excluded would claim almost any accented letter among digits.
 _detect = partial(
@@ -146,4 +148,13 @@ def _delimiter(sheet: Sheet) -> str:
     if not lines:
         raise InputError("It is empty.")
     dialect = clevercsv.Detector().detect("\n".join(lines[-_DIALECT_LINES:]), delimiters=list(",;\t| "))
-    return str(dialect.delimiter if dialect and dialect.delimiter else ",")
+    found = str(dialect.delimiter if dialect and dialect.delimiter else ",")
+    return "," if found == " " and _are_sentences(lines) else found
+
+
+def _are_sentences(lines: list[str]) -> bool:
+    """Whether spaces part words, and not columns: few pieces are numbers, and the lines split unevenly."""
+    rows = [next(csv.reader([" ".join(line.split())], delimiter=" ")) for line in lines if not line.startswith("#")]
+    wordy = sum(sum(map(bool, map(_NUMBER.fullmatch, row))) < _FEW_NUMBERS * len(row) for row in rows)
+    widths = [len(row) for row in rows] or [0]
+    return wordy > _MOST_LINES * len(rows) and max(widths) - min(widths) > 1  # R's header is one cell short
