@@ -76,6 +76,7 @@ def wnn(cells, seed):
     both = mu.MuData({"rna": rna_components(cells), name: other})
     for view in both.mod.values():
         sc.pp.neighbors(view, use_rep="X_pca", random_state=seed)
+        view.uns["neighbors"]["params"]["use_rep"] = "obsm.X_pca"  # the spelling that muon's call into scanpy needs
         view.obsp["distances"] = sparse.csr_matrix(view.obsp["distances"])  # muon cannot index a sparse array
     mu.pp.neighbors(both, random_state=seed)
     return leiden(anndata.AnnData(obs=both.obs[[]], obsp=dict(both.obsp), uns=dict(both.uns)), seed)

@@ -41,6 +41,8 @@ def cut_eigenvectors(
 def spectral_cuts(
     eigenvectors: Floats, n_clusters: int, rng: np.random.Generator, restarts: int = RESTARTS
 ) -> list[Ints]:
-    """k-means on the first k eigenvectors, and on a few more."""
+    """k-means on the first k eigenvectors, and on a few more. For very many clusters it is slow, so one cut serves."""
+    if n_clusters > MOST_EIGENVECTORS:
+        return [kmeans(unit_rows(eigenvectors), n_clusters, rng)]
     spaces = (unit_rows(eigenvectors[:, : n_clusters + extra]) for extra in EXTRA_EIGENVECTORS)
     return [kmeans(space, n_clusters, rng, restarts=restarts) for space in spaces]

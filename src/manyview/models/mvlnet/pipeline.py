@@ -122,8 +122,8 @@ class Pipeline:
     def _schedule(self, n_samples: int, share: float) -> Schedule:
         schedule = self.modules.recipe.embedding_schedule
         # Many outputs need larger batches, and then fewer of them.
-        batches = n_samples / stages.batch_size(schedule, self.width, n_samples)
-        growth = share * max(batches * schedule.batch_size / _USUAL_SAMPLES, 1) ** 0.5
+        fewer = min(schedule.batch_size / stages.batch_size(schedule, self.width, n_samples), 1)
+        growth = share * max(fewer * (n_samples / _USUAL_SAMPLES) ** 0.5, 1)
         return self.trainer.ranks.first(replace(schedule, epochs=max(round(schedule.epochs * growth), 1)))
 
     def _learn_graph(self, inputs: Inputs) -> tuple[Perceptron, Perceptron]:

@@ -14,6 +14,7 @@ from manyview.models.mvlnet.training import Trainer
 
 _LEAST_AGREEMENT = 0.2  # clusters that only one view can tell apart must stay apart
 _STEPS_PER_ALIGNMENT = 10  # it changes slowly, and with many outputs costs as much as the rest of a step
+_MOST_OUTPUT_CELLS = 2**23  # of a view; with 200 outputs, that is still 200 rows for each
 _ROWS_PER_OUTPUT = 3  # the orthogonal layer needs a batch well above its width
 
 
@@ -99,6 +100,7 @@ def train_on_pairs(
         return torch.div(losses.total_loss(within / size, cross, weight), width)
 
     trainer.run(name, network.parameters, batch_loss, schedule)
+    inputs = _enough_rows(inputs, network)
     network = _with_final_layer(trainer, network, inputs)
     return network.then(0, _alignment(trainer, inputs.through(network), inputs.shares)) if weight else network
 
@@ -110,6 +112,7 @@ def weigh_by_agreement(trainer: Trainer, network: Perceptron, inputs: Inputs) ->
     Agreement is measured on noisy inputs, where what was learned by heart does not count.
     """
     trainer.generator.manual_seed(0)
+    inputs = _enough_rows(inputs, network)
     noisy = replace(inputs, rows=trainer.jitter(inputs.rows, inputs.noise))
     weighted = noisy.through(network) * inputs.shares[..., None]
     mean = weighted.sum(dim=0)
@@ -166,6 +169,12 @@ def train_alternating(
 
     trainer.run("embedding", network.parameters, batch_loss, recipe.embedding_schedule)
     return _with_final_layer(trainer, network, inputs, centre=False)
+
+
+def _enough_rows(inputs: Inputs, network: Perceptron) -> Inputs:
+    """Evenly spaced rows, as many as the covariance of the network's outputs needs."""
+    step = 1 + len(inputs) * network.weights[-1].shape[2] // _MOST_OUTPUT_CELLS
+    return inputs.take(torch.arange(0, len(inputs), step, device=inputs.rows.device))
 
 
 def _with_partners(trainer: Trainer, anchors: Tensor, partners: Tensor) -> Tensor:
