@@ -55,6 +55,8 @@ def test_a_single_column_of_sentences_is_not_split_at_its_spaces(read, n_rows, e
     notes = [" ".join(row) + ending * (at % 3 == 0) for at, row in enumerate(words)]
     data = read(pd.DataFrame({"note": notes}).to_csv(index=False), text=["note"])
     assert list(data.items["note"]) == notes
+    with_empty_column = pd.DataFrame({"note": notes, "": None}).to_csv(index=False)
+    assert list(read(with_empty_column).items["note"]) == notes
 
 
 @pytest.mark.parametrize(

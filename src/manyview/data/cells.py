@@ -19,6 +19,8 @@ UNDETECTED = float(np.finfo(float).min)  # stands for <LOD until it is known whi
 GAP, NUMBER, TEXT = range(3)
 _BELOW_LIMIT = r"^(< ?(l?lo[dq]|[mi]?dl|ql|rl)|bdl|bl[dq]|blo[dq]|bql|lo[dq]|below (lo[dq]|detection( limit)?))$"
 _NOT_DETERMINED = ("nd", "n.d.", "n.d", "n/d")  # a gap among numbers, but as a label it may be a class
+_AMOUNT = r"\p{Sc}?\d[\d.,' \xa0]*[%\p{Sc}]?"
+_ACCOUNTING_MINUS = rf"^(?:(\p{{Sc}})? ?\(({_AMOUNT})\)|({_AMOUNT})-)$"
 FORMULA_START = r"'*[=+\-@\t\r]"
 _ROUND_THOUSANDS = re.compile(r"[$£¥]\d+,\d{3}|\d+[.,]000\+")  # neither has three decimals
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}(e-2)?")  # 1,234 reads both ways
@@ -34,10 +36,11 @@ _NUMBER = {decimal: re.compile(number_pattern(decimal)) for decimal in ".,"}
 
 
 def _plain(cells: Any) -> Any:
-    """In lower case, with TRUE as 1, 5% as 5e-2, and $5, 5+ or a bound such as <5 as that number."""
+    """In lower case, with TRUE as 1, 5% as 5e-2, (5) and 5- as -5, and $5, 5+ or a bound such as <5 as that number."""
     cells = pc.replace_substring(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), "\N{MINUS SIGN}", "-")
     for word, digit in (("true", "1"), ("false", "0")):
         cells = pc.if_else(pc.equal(cells, word), digit, cells)
+    cells = pc.replace_substring_regex(cells, _ACCOUNTING_MINUS, r"-\1\2\3")
     cells = pc.replace_substring_regex(cells, r"^(?:[<>]=?|[≤≥]|(-?)[a-z]{0,2}\p{Sc})[ \xa0]?([-.,\d])", r"\1\2")
     cells = pc.replace_substring_regex(cells, r"(\d)[ \xa0]?(?:\p{Sc}|\+)$", r"\1")
     return pc.replace_substring_regex(cells, r"(\d)[ \xa0]?%$", r"\1e-2")

@@ -137,11 +137,12 @@ def _merit(table: Table, at: int, is_first: bool) -> int:
         return UNLIKELY
     is_named = ID_NAME.fullmatch(name) or (is_first and FEATURE_NAME.fullmatch(name))
     # Beside nothing but numbers, even long names are names.
+    among_numbers = is_first and table.is_text.sum() == 1 and not np.isnan(table.values[:PROBED_ROWS]).all()
     if (
         is_text
         and not name.lower().endswith("id")
         and _is_content(ids, is_first)
-        and not (is_first and ids.is_unique and table.is_text.sum() == 1)
+        and not (among_numbers and ids.is_unique)
     ):
         return UNLIKELY
     if not ids.is_unique:
