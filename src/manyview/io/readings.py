@@ -136,14 +136,9 @@ def _merit(table: Table, at: int, is_first: bool) -> int:
     if not is_text and (values % 1 > 0).any():
         return UNLIKELY
     is_named = ID_NAME.fullmatch(name) or (is_first and FEATURE_NAME.fullmatch(name))
+    is_content = is_text and not name.lower().endswith("id") and _is_content(ids, is_first)
     # Beside nothing but numbers, even long names are names.
-    among_numbers = is_first and table.is_text.sum() == 1 and not np.isnan(table.values[:PROBED_ROWS]).all()
-    if (
-        is_text
-        and not name.lower().endswith("id")
-        and _is_content(ids, is_first)
-        and not (among_numbers and ids.is_unique)
-    ):
+    if is_content and not (is_first and ids.is_unique and _has_one_text_among_numbers(table)):
         return UNLIKELY
     if not ids.is_unique:
         are_categories = ids.nunique() < _NEARLY_DISTINCT * len(ids) and not is_named
@@ -160,6 +155,10 @@ def _merit(table: Table, at: int, is_first: bool) -> int:
     ):
         return NUMBERING
     return RISING if is_first and len(values) > FEW and (np.diff(values) > 0).all() else UNLIKELY
+
+
+def _has_one_text_among_numbers(table: Table) -> bool:
+    return bool(table.is_text.sum() == 1 and not np.isnan(table.values[:PROBED_ROWS]).all())
 
 
 def _is_content(cells: Ids, is_first: bool) -> bool:

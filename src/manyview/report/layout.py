@@ -17,18 +17,11 @@ from manyview.preprocessing.pca import principal_axes
 
 _PERPLEXITY, _NEIGHBOURS = 15, 32
 _SAMPLES_PER_NEIGHBOUR = 6  # in small data, the perplexity is at most this part of it, so that groups can part
-_PHASES = (
-    (8.0, 60),
-    (3.0, 40),
-    (1.5, 50),
-    (1.0, 100),
-)  # exaggeration and steps; it falls slowly, so as to tear no group
+# Exaggeration and steps. It falls slowly, so as to tear no group.
+_PHASES = ((8.0, 60), (3.0, 40), (1.5, 50), (1.0, 100))
 _MOMENTUM, _LONGEST_STEP = 0.8, 2.0
-_EXACT_UP_TO, _CELL, _MOST_CELLS = (
-    250,
-    0.5,
-    160,
-)  # samples; a cell's side, where the kernel's width is 1; cells per side
+_EXACT_UP_TO = 250  # samples
+_CELL, _MOST_CELLS = 0.5, 160  # a cell's side, where the kernel's width is 1; cells per side
 _GUIDES = 5  # the anchors among which another sample is placed
 
 
